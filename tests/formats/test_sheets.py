@@ -2,7 +2,7 @@ import pytest
 
 from spotwise.errors import InputError
 from spotwise.formats.corrections import corrected_slides, read_corrections
-from spotwise.formats.samples import read_samples
+from spotwise.formats.samples import excluded_slides, read_samples
 from spotwise.model import Correction, Slide
 
 
@@ -35,6 +35,23 @@ def test_limma_targets(saved, tmp_path):
     assert slide == Slide("a", (tmp_path / "a.tif",), None, "w t", "ko # 2")
 
 
+@pytest.mark.parametrize(
+    ("out", "kept"), [("yes", "no"), ("TRUE", "False"), ("1", "0"), ("X", ""), (" Yes ", "N")]
+)
+def test_excluded_slides_take_no_part_and_need_no_file(saved, tmp_path, out, kept):
+    sheet = saved(
+        f"slide,file,cy3,Exclude\n,lost/gone.tif,Pool,{out}\n,a.tif,pool,{kept}\nbroken,,,{out}\n"
+    )
+    assert read_samples(sheet, tmp_path) == (Slide("a", (tmp_path / "a.tif",), None, "pool", None),)
+    assert excluded_slides(sheet) == ("gone", "broken")
+    assert excluded_slides(saved("file\na.tif\n")) == ()
+
+
+@pytest.mark.parametrize("name", ["a b", "it's", '5" slide', "$(touch x)", "{a}", "a..b", "-x"])
+def test_slide_names_stay_text(saved, tmp_path, name):
+    assert read_samples(saved(f"slide\tfile\n{name}\ta.tif\n"), tmp_path)[0].name == name
+
+
 def test_arrays_share_a_file(saved, tmp_path):
     slides = read_samples(saved("file\tarray\na.tif\t1\na.tif\t2\n"), tmp_path)
     assert [(slide.name, slide.array) for slide in slides] == [("a-1", 1), ("a-2", 2)]
@@ -54,6 +71,12 @@ def test_arrays_share_a_file(saved, tmp_path):
         ("slide,file\n#1,a.tif", "line 2.*may be a comment"),
         ("file,cy3\na.tif,pool\nc.gpr.gz,Pool", "line 3.*differ only in letter case"),
         ("slide,file", "no slides"),
+        ("slide,file\n/tmp/x,a.tif", "line 2.*cannot name a folder"),
+        ("slide,file\n..\\x,a.tif", "line 2.*cannot name a folder"),
+        ("file,exclude\na.tif,\nz.tif,maybe", "line 3: `maybe` in column `exclude` is neither"),
+        ("file,exclude\na.tif,yes", "every slide is excluded"),
+        ("file,exclude\ny.tif,yes\nz.tif,no", "line 3: there is no file `z.tif`"),
+        ("slide,file,exclude\nx,z.tif,yes\nx,a.tif,", "line 3.*already used on line 2"),
     ],
 )
 def test_sheet_errors(saved, tmp_path, text, message):

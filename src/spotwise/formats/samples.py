@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress, product
 from pathlib import Path
 
 import polars as pl
@@ -22,15 +24,40 @@ _DYE_FILES = {channel: (f"file_{channel}",) for channel in WAVELENGTHS} | {
     "green": ("file_green", "file_cy3", "FileNameCy3"),
 }
 _SLIDE = ("slide", "Label", "Name")
-_UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\x7f]|^\.|\.$')
-_MAX_NAME = 200
+_EXCLUDE = ("exclude", "excluded", "exclude?", "excluded?")
+_YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("no", "n", "false", "0", "0.0")
+
+UNSAFE = re.compile(r"[/\\:*?<>|\x00-\x1f\x7f]|^\.|\.$")
+"""What a slide's name may not hold, since it names a folder."""
+MAX_NAME = 200
+
+_Row = Mapping[str, str | None]
 
 
 def read_samples(path: Path, root: Path, *, one_table: bool = False) -> tuple[Slide, ...]:
-    """Read a sample sheet. Its paths start from `root`, the project's folder, or else beside it.
+    """The slides that take part. Paths start from `root`, the project's folder, or else beside
+    the sheet. With `one_table`, slides may share a file, in which each has its own columns."""
+    table, listed, excluded = _read_sheet(path)
+    if excluded.all():
+        raise table.error("every slide is excluded; empty the `exclude` cell of at least one")
+    table = replace(table, frame=table.frame.filter(~excluded), lines=table.lines.filter(~excluded))
+    slides = tuple(
+        replace(slide, files=tuple(_existing(file, root, table, index) for file in slide.files))
+        for index, slide in enumerate(compress(listed, ~excluded))
+    )
+    _refuse_repeated_files(slides, table, one_table)
+    _refuse_two_spellings(slides, table)
+    return slides
 
-    With `one_table`, slides may share a file, in which each has its own columns.
-    """
+
+def excluded_slides(path: Path) -> tuple[str, ...]:
+    """The names of the slides that the `exclude` column leaves out. No slide's file is opened."""
+    _, listed, excluded = _read_sheet(path)
+    return tuple(slide.name for slide in compress(listed, excluded))
+
+
+def _read_sheet(path: Path) -> tuple[Table, list[Slide], pl.Series]:
+    """Each row as a slide whose files are as typed, and whether it is excluded."""
     any_file = (*_FILE, *(title for titles in _DYE_FILES.values() for title in titles))
     table = read_table(path, required=[any_file], comments=True)
     if table.frame.is_empty():
@@ -42,18 +69,23 @@ def read_samples(path: Path, root: Path, *, one_table: bool = False) -> tuple[Sl
         "may be a comment; put a space after the # to leave the line out, or remove the #",
     )
     _refuse_unread_samples(table)
+    excluded = _excluded(table)
     titles: dict[str, Name] = {"slide": _SLIDE, "file": _FILE, **_SAMPLES}
     if any(map(table.find, _DYE_FILES.values())):
         titles["file"] = _FILE[:2]  # `Names` lists files only where nothing else does
     cells = {key: table.text(name, optional=True) for key, name in (titles | _DYE_FILES).items()}
-    rows = pl.DataFrame(cells).iter_rows(named=True)
-    slides = tuple(
-        _slide(row, array, root, table, index)
-        for index, (row, array) in enumerate(zip(rows, _arrays(table), strict=True))
-    )
-    _refuse_repeats(slides, table, one_table)
-    _refuse_two_spellings(slides, table)
-    return slides
+    rows = zip(pl.DataFrame(cells).iter_rows(named=True), _arrays(table), excluded, strict=True)
+    slides = [_slide(*row, table, index) for index, row in enumerate(rows)]
+    _refuse_repeated_names(slides, table)
+    return table, slides, excluded
+
+
+def _excluded(table: Table) -> pl.Series:
+    cells = table.text(_EXCLUDE, optional=True)
+    words = cells.str.to_lowercase().fill_null("no")
+    problem = "is neither yes nor no; write `yes` to leave the slide out, or leave the cell empty"
+    table.refuse(~words.is_in(_YES + _NO), cells, problem)
+    return words.is_in(_YES)
 
 
 def _refuse_unread_samples(table: Table) -> None:
@@ -78,37 +110,38 @@ def _arrays(table: Table) -> list[int | None]:
     return arrays.to_list()
 
 
-def _slide(
-    row: Mapping[str, str | None], array: int | None, root: Path, table: Table, index: int
-) -> Slide:
+def _slide(row: _Row, array: int | None, excluded: bool, table: Table, index: int) -> Slide:
     by_dye = {channel: cell for channel in _DYE_FILES if (cell := row[channel])}
-    if bool(row["file"]) == bool(by_dye):
-        raise table.error("give either `file`, or `file_red` and `file_green`", index)
-    if len(by_dye) == 1 and row["cy3"] and row["cy5"]:
-        raise table.error("a slide with two samples needs `file_red` and `file_green`", index)
-    cells = [row["file"]] if row["file"] else list(by_dye.values())
-    files = tuple(_existing(cell, root, table, index) for cell in cells)
-    stem = Path(files[0].name.removesuffix(".gz")).stem
-    name = row["slide"] or (f"{stem}-{array}" if array else stem)
-    if _UNSAFE.search(name) or len(name.encode()) > _MAX_NAME:
+    if not (excluded and row["slide"]):
+        if bool(row["file"]) == bool(by_dye):
+            raise table.error("give either `file`, or `file_red` and `file_green`", index)
+        if len(by_dye) == 1 and row["cy3"] and row["cy5"] and not excluded:
+            raise table.error("a slide with two samples needs `file_red` and `file_green`", index)
+    files = tuple(map(Path, [row["file"]] if row["file"] else by_dye.values()))
+    name = row["slide"] or _default_name(files[0], array)
+    if not name or UNSAFE.search(name) or len(name.encode()) > MAX_NAME:
         raise table.error(
             f"{name[:60]!r} cannot name a folder; in the `slide` column, give a name of up to "
-            f'{_MAX_NAME} bytes with none of / \\ : * ? " < > | and no dot at either end',
+            f"{MAX_NAME} bytes with none of / \\ : * ? < > | and no dot at either end",
             index,
         )
     return Slide(name, files, tuple(by_dye) or None, row["cy3"], row["cy5"], array)
 
 
-def _existing(cell: str, root: Path, table: Table, index: int) -> Path:
-    name = cell.replace("\\", "/")  # as typed on Windows
+def _default_name(file: Path, array: int | None) -> str:
+    stem = Path(str(file).replace("\\", "/").removesuffix(".gz")).stem
+    return f"{stem}-{array}" if array else stem
+
+
+def _existing(typed: Path, root: Path, table: Table, index: int) -> Path:
+    names = dict.fromkeys([str(typed), str(typed).replace("\\", "/")])  # as typed on Windows
     try:
-        for folder in (root, table.path.parent):
-            for file in (folder / name, folder / f"{name}.gz"):
-                if file.is_file():
-                    return file
+        for folder, name, suffix in product((root, table.path.parent), names, ("", ".gz")):
+            if (file := folder / f"{name}{suffix}").is_file():
+                return file
     except OSError as error:
-        raise table.error(f"`{cell[:200]}` cannot be read: {error.strerror}", index) from error
-    raise table.error(f"there is no file `{cell}`; paths start from {root.absolute()}", index)
+        raise table.error(f"`{str(typed)[:200]}` cannot be read: {error.strerror}", index) from None
+    raise table.error(f"there is no file `{typed}`; paths start from {root.absolute()}", index)
 
 
 def _refuse_two_spellings(slides: tuple[Slide, ...], table: Table) -> None:
@@ -125,8 +158,7 @@ def _refuse_two_spellings(slides: tuple[Slide, ...], table: Table) -> None:
                 )
 
 
-def _refuse_repeats(slides: tuple[Slide, ...], table: Table, one_table: bool) -> None:
-    names: dict[str, int] = {}
+def _refuse_repeated_files(slides: tuple[Slide, ...], table: Table, one_table: bool) -> None:
     sources: dict[tuple[Path, int | None], int] = {}
     for index, slide in enumerate(slides):
         for file in slide.files:
@@ -137,6 +169,11 @@ def _refuse_repeats(slides: tuple[Slide, ...], table: Table, one_table: bool) ->
                     "or number its arrays in an `array` column",
                     index,
                 )
+
+
+def _refuse_repeated_names(slides: list[Slide], table: Table) -> None:
+    names: dict[str, int] = {}
+    for index, slide in enumerate(slides):
         # Some file systems take names that differ in letter case for one folder.
         first = names.setdefault(unicodedata.normalize("NFC", slide.name).casefold(), index)
         if first != index:
