@@ -13,7 +13,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIN
 EXTRACT = $(BIN)/spotwise extract sample_data/scans/t000.tif --layout sample_data/layout.gal
 WARM_UP := $(VENV)/warm-up
 
-.PHONY: demo setup test lint bench
+.PHONY: demo setup test test-slow lint bench
 
 demo: setup
 	$(BIN)/spotwise run .
@@ -21,7 +21,10 @@ demo: setup
 setup: $(VENV)/.compiled
 
 test: setup $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-slow: setup $(VENV)/.dev
+	$(BIN)/pytest -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

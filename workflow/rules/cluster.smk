@@ -7,11 +7,15 @@ rule cluster_genes:
         quality="results/clusters/{clustering}/quality.tsv",
         heatmap="results/clusters/{clustering}/heatmap.tsv",
         views=directory("results/clusters/{clustering}/treeview"),
+        record="results/provenance/cluster/{clustering}.json",
     log:
         "logs/cluster/{clustering}.log",
     conda:
         "../envs/spotwise.yaml"
     threads: all_threads
+    resources:
+        mem_mb=memory(50),
+        runtime=minutes(1),
     params:
         spotwise=spotwise_command,
         flags=plan.cluster_flags,
@@ -31,8 +35,10 @@ rule compare:
     output:
         table=COMPARISON,
         plot="results/comparison/comparison.svg",
+        record="results/provenance/compare.json",
     log:
         "logs/compare.log",
+    localrule: True
     conda:
         "../envs/spotwise.yaml"
     params:

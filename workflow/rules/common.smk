@@ -7,9 +7,9 @@ from snakemake.logging import logger
 
 try:
     from spotwise.cli.workflow.code import code_checksum
-    from spotwise.cli.workflow.job import spotwise_command
     from spotwise.cli.workflow.outcome import EXPRESSION, Outcome
     from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, make_plan
+    from spotwise.cli.workflow.resources import memory, minutes, threads_for
     from spotwise.cli.workflow.wildcards import none_of, one_of
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error}. Run `make setup`, then use .venv/bin/snakemake.")
@@ -23,13 +23,30 @@ outcome = Outcome(workflow, plan.values, plan.notes)
 logger.addHandler(outcome)
 
 
+SECTION_OUTPUTS = []
+
+
+def spotwise_command(wildcards, output, threads):
+    """With the running Python, so that no environment has to be activated.
+
+    Snakemake does not track a parameter that takes `threads`, so moving Python reruns nothing.
+    """
+    return [sys.executable, "-P", "-m", "spotwise.cli.workflow.job", output.record]
+
+
+def on_cluster():
+    return workflow.remote_exec or workflow.non_local_exec
+
+
 def slide_threads(wildcards):
-    """A core a slide is the most efficient. Only spare cores are shared out."""
+    """On one computer a core a slide is the most efficient, so only spare cores are shared out."""
+    if on_cluster():
+        return threads_for(plan.slide_mb(wildcards), 100)
     return max(1, workflow.cores // len(plan.slides))
 
 
-def all_threads(wildcards):
-    return workflow.cores
+def all_threads(wildcards, input):
+    return threads_for(input.size_mb, 5) if on_cluster() else workflow.cores
 
 
 wildcard_constraints:

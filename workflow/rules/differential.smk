@@ -6,10 +6,14 @@ rule test_contrast:
         merged=EXPRESSION,
     output:
         genes="results/differential/{contrast}.tsv",
+        record="results/provenance/differential/{contrast}.json",
     log:
         "logs/differential/{contrast}.log",
     conda:
         "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(3),
+        runtime=minutes(0.01),
     params:
         spotwise=spotwise_command,
         flags=plan.differential_flags,

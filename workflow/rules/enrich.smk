@@ -5,6 +5,7 @@ if plan.fetched:
         """Download the ontology and the organism's annotations, or take them from the cache."""
         output:
             **plan.fetched,
+            record="results/provenance/fetch_go.json",
         log:
             "logs/fetch_go.log",
         localrule: True
@@ -28,10 +29,14 @@ rule enrich_clusters:
         terms="results/enrichment/{clustering}.tsv",
         names="results/enrichment/names/{clustering}.tsv",
         summary="results/enrichment/summary/{clustering}.tsv",
+        record="results/provenance/enrich/{clustering}.json",
     log:
         "logs/enrich/{clustering}.log",
     conda:
         "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(50),
+        runtime=minutes(0.1),
     params:
         spotwise=spotwise_command,
         flags=plan.enrich_flags,
@@ -51,10 +56,14 @@ rule enrich_contrast:
     output:
         terms="results/enrichment/contrasts/{contrast}.tsv",
         summary="results/enrichment/contrasts/summary/{contrast}.tsv",
+        record="results/provenance/enrich_contrast/{contrast}.json",
     log:
         "logs/enrich_contrast/{contrast}.log",
     conda:
         "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(50),
+        runtime=minutes(0.1),
     params:
         spotwise=spotwise_command,
         flags=plan.go_flags,
@@ -73,10 +82,14 @@ rule slim:
     output:
         genes="results/slim/genes.tsv",
         profiles=PROCESSES,
+        record="results/provenance/slim.json",
     log:
         "logs/slim.log",
     conda:
         "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(50),
+        runtime=minutes(0.1),
     params:
         spotwise=spotwise_command,
         flags=plan.slim_flags,

@@ -7,11 +7,17 @@ rule grid_slide:
         grid="results/slides/{slide}/grid.npz",
         blocks="results/slides/{slide}/blocks.tsv",
         gal="results/slides/{slide}/layout.gal",
+        record="results/provenance/grid/{slide}.json",
     log:
         "logs/grid/{slide}.log",
+    group:
+        "slide"
     conda:
         "../envs/spotwise.yaml"
     threads: slide_threads
+    resources:
+        mem_mb=memory(14, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
         flags=plan.grid_flags,

@@ -5,12 +5,18 @@ rule import_slide:
         layout=plan.layout,
     output:
         spots="results/slides/{slide}/spots.tsv",
+        record="results/provenance/import/{slide}.json",
     log:
         "logs/import/{slide}.log",
     wildcard_constraints:
         slide=one_of(plan.imported),
+    group:
+        "slide"
     conda:
         "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(15, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
         flags=plan.import_flags,
@@ -29,10 +35,14 @@ if plan.config.matrix:
             matrix=plan.config.matrix.file,
         output:
             expression=EXPRESSION,
+            record="results/provenance/import.json",
         log:
             "logs/import.log",
         conda:
             "../envs/spotwise.yaml"
+        resources:
+            mem_mb=memory(15),
+            runtime=minutes(0.02),
         params:
             spotwise=spotwise_command,
             flags=plan.matrix_flags,

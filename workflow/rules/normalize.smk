@@ -4,11 +4,17 @@ rule normalize_slide:
         spots="results/slides/{slide}/spots.tsv",
     output:
         normalized="results/slides/{slide}/normalized.tsv",
+        record="results/provenance/normalize/{slide}.json",
     log:
         "logs/normalize/{slide}.log",
+    group:
+        "slide"
     conda:
         "../envs/spotwise.yaml"
     threads: slide_threads
+    resources:
+        mem_mb=memory(10, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
         flags=plan.normalize_flags,
@@ -18,10 +24,11 @@ rule normalize_slide:
         " --output={output.normalized:q} {input.spots:q} >{log:q} 2>&1"
 
 
-NORMALIZED = expand(rules.normalize_slide.output, slide=plan.slides)
+SPOTS = expand(rules.import_slide.output.spots, slide=plan.slides)
+NORMALIZED = expand(rules.normalize_slide.output.normalized, slide=plan.slides)
 
 
-if plan.slides:
+if plan.merges:
 
     rule combine:
         """Merge dye swaps and replicates into one value for each gene and sample."""
@@ -30,11 +37,15 @@ if plan.slides:
         output:
             expression=EXPRESSION,
             slides="results/slides.tsv",
+            record="results/provenance/combine.json",
         log:
             "logs/combine.log",
         conda:
             "../envs/spotwise.yaml"
         threads: all_threads
+        resources:
+            mem_mb=memory(2),
+            runtime=minutes(0.01),
         params:
             spotwise=spotwise_command,
             flags=plan.combine_flags,
@@ -47,5 +58,5 @@ if plan.slides:
 rule normalize:
     input:
         plan.needs_slides,
-        NORMALIZED,
-        EXPRESSION,
+        expand(rules.normalize_slide.output, slide=plan.slides),
+        rules.combine.output if plan.merges else [],

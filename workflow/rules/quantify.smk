@@ -6,13 +6,19 @@ rule quantify_slide:
     output:
         spots="results/slides/{slide}/spots.tsv",
         gpr="results/slides/{slide}/{slide}.gpr",
+        record="results/provenance/quantify/{slide}.json",
     log:
         "logs/quantify/{slide}.log",
     wildcard_constraints:
         slide=none_of(plan.imported),
+    group:
+        "slide"
     conda:
         "../envs/spotwise.yaml"
     threads: slide_threads
+    resources:
+        mem_mb=memory(14, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
         flags=plan.scan_flags,

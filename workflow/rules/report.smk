@@ -6,7 +6,9 @@ rule report:
         measured=expand(rules.quantify_slide.output, slide=plan.scanned),
         imported=expand(rules.import_slide.output, slide=plan.imported),
         normalized=NORMALIZED,
-        merged=rules.combine.output if plan.slides else EXPRESSION,
+        merged=rules.combine.output if plan.merges else [],
+        expression=EXPRESSION if plan.has_expression else [],
+        sections=SECTION_OUTPUTS,
         contrasts=expand(rules.test_contrast.output, contrast=plan.contrasts),
         clusters=expand(rules.cluster_genes.output, clustering=plan.clusterings),
         comparison=COMPARISON if plan.compares else [],
@@ -17,11 +19,15 @@ rule report:
         processes=rules.slim.output if plan.slims else [],
     output:
         page="results/report.html",
+        record="results/provenance/report.json",
     log:
         "logs/report.log",
     conda:
         "../envs/spotwise.yaml"
     threads: all_threads
+    resources:
+        mem_mb=memory(1),
+        runtime=minutes(0.02),
     params:
         spotwise=spotwise_command,
         flags=plan.report_flags,

@@ -5,11 +5,17 @@ rule segment_slide:
         grid=rules.grid_slide.output.grid,
     output:
         segments="results/slides/{slide}/segments.npz",
+        record="results/provenance/segment/{slide}.json",
     log:
         "logs/segment/{slide}.log",
+    group:
+        "slide"
     conda:
         "../envs/spotwise.yaml"
     threads: slide_threads
+    resources:
+        mem_mb=memory(14, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
         flags=plan.segment_flags,

@@ -4,7 +4,9 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from inspect import BoundArguments
 from keyword import iskeyword
 
 from cyclopts import App, CycloptsError
@@ -14,9 +16,12 @@ from spotwise.errors import SpotwiseError
 
 WARNING = "warning: "
 
+Call = Callable[[Callable[..., object], BoundArguments], None]
+
 # Each is the function NAME in spotwise.cli.NAME, with `_` for a dash and after a keyword.
 COMMANDS = {
     "demo": "Copy the simulated sample project to a folder and run it.",
+    "init": "Draft the config and sample sheet for a folder of data.",
     "run": "Run the workflow on a project folder.",
     "extract": "Measure every spot of one slide.",
     "grid": "Find every block and spot on one slide.",
@@ -33,6 +38,15 @@ COMMANDS = {
     "fetch-go": "Download the Gene Ontology and an organism's annotations.",
     "enrich": "Test clusters for enriched GO terms.",
     "slim": "Group genes by broad GO process, with each one's mean profile.",
+    "classify": "Learn known labels of samples or genes, and predict the rest.",
+    "genotype": "Call SNP and indel genotypes from two alleles' intensities.",
+    "copy-number": "Find gains and losses along the genome.",
+    "chip": "Find the bound regions of a ChIP-chip experiment.",
+    "splicing": "Test for changes in splicing, and find fusion candidates.",
+    "protein": "Find hits on protein arrays, or reduce dilution series.",
+    "sage": "Count SAGE tags, map them to genes and compare libraries.",
+    "fingerprint": "Cluster clones into genes by their oligo fingerprints.",
+    "view": "Make one slide's pictures for the report.",
     "report": "Write the HTML report of a project.",
     "simulate": "Write simulated slides with a known truth.",
 }
@@ -41,18 +55,23 @@ COMMANDS = {
 _OWN_THREADS = ("extract", "grid", "segment", "quantify")
 
 
-def start() -> None:
+def _call(command: Callable[..., object], bound: BoundArguments) -> None:
+    command(*bound.args, **bound.kwargs)
+
+
+def start(arguments: list[str] | None = None, call: Call = _call) -> None:
     """Run the command line in a process that does nothing else."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     # Imports make many objects and no garbage; collecting during them, or at exit, is wasted time.
     gc.set_threshold(200_000)
     # A thread that returns from compiled code should not wait 5 ms for the GIL.
     sys.setswitchinterval(0.0002)
-    on_images = bool(sys.argv[1:]) and sys.argv[1] in _OWN_THREADS
+    on_images = bool(arguments) and arguments[0] in _OWN_THREADS
     if on_images:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Pydantic searches every loaded module for the settings' docstrings: best while few are.
         import_module("spotwise.settings.image")
-    main()
+    main(arguments, call)
     if on_images:
         # The outputs are closed, and taking numba's compiler apart would add a twentieth.
         sys.stdout.flush()
@@ -60,9 +79,8 @@ def start() -> None:
     gc.freeze()
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str], call: Call = _call) -> None:
     """Run one command, and turn an error that the user can act on into one message."""
-    arguments = sys.argv[1:] if arguments is None else arguments
     handler = logging.StreamHandler()
     handler.setFormatter(_Labelled())
     logging.basicConfig(handlers=[handler])
@@ -70,7 +88,8 @@ def main(arguments: list[str] | None = None) -> None:
 
     try:
         app = make_app(arguments[0] if arguments else None)
-        app(arguments, result_action="return_value", print_error=False, exit_on_error=False)
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        call(command, bound)
     except CycloptsError as error:
         sys.exit(f"error: {_misuse(error)}")
     except SpotwiseError as error:

@@ -18,6 +18,7 @@ from spotwise.formats.scan import write_scan
 from spotwise.formats.text import read_table
 from spotwise.settings.image import counts
 from spotwise.settings.simulate import SimulateSettings
+from spotwise.simulate.assays import Files, simulate_assay
 from spotwise.simulate.experiment import simulate_experiment
 from spotwise.simulate.slide import CONDITIONS, SlideSpec, simulate_slide
 
@@ -29,7 +30,7 @@ _NOT_SIMULATED = ("README.md", "config/config.yaml", "go/*.*")
 def simulate(
     directory: Path, /, *, settings: Annotated[SimulateSettings | None, Parameter(name="*")] = None
 ) -> None:
-    """Write simulated slides with a known truth: the sample project, or one slide.
+    """Write simulated data with a known truth: the sample project, one slide, or another assay.
 
     Example: `spotwise simulate slide --condition dirty --blocks 12x4 --spots 30x30`
 
@@ -47,6 +48,8 @@ def simulate(
         scratch = Path(name)
         if spec:
             _write_slide(spec, settings.seed, scratch)
+        elif settings.assay:
+            _write_files(simulate_assay(settings.assay, settings.seed), scratch)
         else:
             _write_project(settings.seed, scratch)
         for path in list(scratch.iterdir()):
@@ -57,6 +60,8 @@ def simulate(
 def _slide_spec(settings: SimulateSettings) -> SlideSpec | None:
     if not (settings.condition or settings.blocks or settings.spots):
         return None
+    if settings.assay:
+        raise SpotwiseError("--assay writes a project, and the other options one slide; drop one")
     if settings.condition not in CONDITIONS:
         raise SpotwiseError(f"one slide needs --condition with one of: {', '.join(CONDITIONS)}")
     spec = CONDITIONS[settings.condition]
@@ -74,6 +79,15 @@ def _write_slide(spec: SlideSpec, seed: int, folder: Path) -> None:
     write_scan(slide.scan, folder / "scan.tif", simulated=True)
     write_gal(slide.layout, folder / "layout.gal")
     write_tsv(slide.truth, folder / "truth.tsv")
+
+
+def _write_files(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        if isinstance(content, str):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(content, encoding="utf-8")
+        else:
+            write_tsv(content, folder / name)
 
 
 def _write_project(seed: int, folder: Path) -> None:

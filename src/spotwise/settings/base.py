@@ -1,5 +1,8 @@
 """What every group of settings shares."""
 
+from pathlib import Path
+from typing import Any, get_args
+
 from pydantic import BaseModel, ConfigDict
 
 
@@ -9,3 +12,15 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The user's own files, by key."""
+        return {key: value for key, value in self if isinstance(value, Path)}
+
+
+def section_of(annotation: Any) -> type[Settings] | None:
+    """The settings class within a type, if it has one."""
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return annotation
+    return next(filter(None, map(section_of, get_args(annotation))), None)

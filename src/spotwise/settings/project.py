@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+from spotwise.settings.assays import OTHER_ASSAYS, AssayName
 from spotwise.settings.base import Settings
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
@@ -15,6 +16,26 @@ from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.ontology import EnrichSettings
 from spotwise.settings.report import ReportSettings
 from spotwise.settings.tables import MatrixSettings, TableSettings
+
+
+def _pending(name: str) -> Any:
+    from importlib import import_module
+
+    try:
+        module = import_module(f"spotwise.settings.assays.{name}")
+        return getattr(module, name.title().replace("_", "") + "Section")
+    except Exception:
+        return Settings
+
+
+ClassifySection = _pending("classify")
+GenotypeSection = _pending("genotype")
+CopyNumberSection = _pending("copy_number")
+ChipSection = _pending("chip")
+SplicingSection = _pending("splicing")
+ProteinSection = _pending("protein")
+SageSection = _pending("sage")
+FingerprintSection = _pending("fingerprint")
 
 CONFIG = Path("config/config.yaml")
 SAMPLES = Path("config/samples.tsv")
@@ -65,11 +86,6 @@ class GoSource(Settings):
             raise ValueError("`slim` needs `ontology`")
         return self
 
-    @property
-    def files(self) -> dict[str, Path]:
-        """The user's own files, by key."""
-        return {key: value for key, value in self if isinstance(value, Path)}
-
 
 class GoSettings(EnrichSettings, GoSource):
     """The files, and how to test with them."""
@@ -94,6 +110,9 @@ class NormalizeSection(BetweenSettings, NormalizeSettings):
 class Config(Settings):
     """Paths are relative to the project's folder."""
 
+    assay: AssayName = "expression"
+    """What the arrays measure. Each of the others has a section of its name, and its own safe
+    normalisation."""
     samples: Path = SAMPLES
     """The sample sheet, with a row for each slide."""
     layout: Path | None = None
@@ -126,12 +145,30 @@ class Config(Settings):
     """A table of the true class of some genes or samples, to score the clusterings against."""
     report: ReportSettings = Field(default_factory=ReportSettings)
 
+    classify: ClassifySection | None = None
+    """Without it, nothing is classified."""
+    genotype: GenotypeSection | None = None
+    copy_number: CopyNumberSection | None = None
+    chip: ChipSection | None = None
+    splicing: SplicingSection | None = None
+    protein: ProteinSection | None = None
+    sage: SageSection | None = None
+    fingerprint: FingerprintSection | None = None
+
     @model_validator(mode="before")
     @classmethod
     def _skip_empty_keys(cls, keys: dict[str, Any]) -> dict[str, Any]:
         """A section whose lines are all comments reads as null, and means the defaults."""
-        return {
+        keys = {
             key: value
             for key, value in keys.items()
             if value is not None or key not in cls.model_fields
         }
+        assay = keys.get("assay")
+        return {assay: {}} | keys if assay in OTHER_ASSAYS else keys
+
+    @property
+    def sections(self) -> dict[str, Settings]:
+        """The settings of the assay and of classification, where they apply."""
+        names = [name for name in (*OTHER_ASSAYS, "classify") if getattr(self, name)]
+        return {name: getattr(self, name) for name in names}

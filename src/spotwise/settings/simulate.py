@@ -1,12 +1,17 @@
 """Settings of `spotwise simulate`."""
 
+from typing import Literal
+
 from pydantic import NonNegativeInt
 
+from spotwise.settings.assays import OtherAssay
 from spotwise.settings.base import Settings
 from spotwise.settings.image import Counts
 
 
 class SimulateSettings(Settings):
+    assay: Literal[OtherAssay, "classify"] | None = None
+    """Write a small project of this kind instead of the sample project."""
     condition: str | None = None
     """Write one slide of this kind, such as `plain` or `dirty`, instead of the sample project."""
     blocks: Counts | None = None

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from spotwise.cli.workflow.config import read_keys, section_of, validate
+from spotwise.cli.workflow.config import read_keys, validate
 from spotwise.cli.workflow.project import open_project
 from spotwise.errors import SpotwiseError
+from spotwise.settings.base import section_of
 from spotwise.settings.project import CONFIG, Config
 
 

@@ -42,6 +42,9 @@ def source_files(command: str, package: Path = PACKAGE) -> set[Path]:
         modules = [_parse(path, package) for path in found]
         used = {None, command}.union(*(module.names for module in modules))
         more = {path for module in modules for user, path in module.imports if user in used}
+        # A package that imports its modules by name may run any of them.
+        by_name = [path for path in found if "import_module" in _parse(path, package).names]
+        more |= {sibling for path in by_name for sibling in path.parent.glob("*.py")}
         more -= found | skipped
     return found | {
         path

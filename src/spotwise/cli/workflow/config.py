@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.encoding import read_text
-from spotwise.settings.base import Settings
+from spotwise.settings.base import section_of
 from spotwise.settings.project import Config
 
 MAX_BYTES = 1_000_000
@@ -85,13 +85,6 @@ def validate(keys: Mapping[str, Any], source: str) -> Config:
         lines = [f"{key}: {', or '.join(found)}" for key, found in problems.items()]
         separator = " " if len(lines) == 1 else "\n  "
         raise SpotwiseError(separator.join([f"{source}:", *lines])) from None
-
-
-def section_of(annotation: Any) -> type[Settings] | None:
-    """The settings class within a field's type, if it has one."""
-    if isinstance(annotation, type) and issubclass(annotation, Settings):
-        return annotation
-    return next(filter(None, map(section_of, get_args(annotation))), None)
 
 
 def _explain(detail: ErrorDetails) -> tuple[str, str]:

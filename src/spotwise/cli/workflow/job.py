@@ -1,11 +1,56 @@
-"""How a rule starts `spotwise`."""
+"""A rule's job: one `spotwise` command, and a record of what made its results."""
 
+import hashlib
+import platform
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, is_dataclass
+from inspect import BoundArguments
+from pathlib import Path
+from typing import Any
+
+from spotwise import __version__
+from spotwise.cli import start
+
+_LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
 
 
-def spotwise_command(wildcards: object, threads: int) -> list[str]:
-    """With the running Python, so that no environment has to be activated.
+def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> None:
+    from spotwise.formats.provenance import Record, write_record
 
-    Snakemake does not track a parameter that takes `threads`, so moving Python reruns nothing.
-    """
-    return [sys.executable, "-P", "-m", "spotwise"]
+    # Snakemake has removed the outputs, so whatever exists is an input.
+    inputs = {str(path): _sha256(path) for path in _paths(bound.arguments.values())}
+    command(*bound.args, **bound.kwargs)
+    versions = {"spotwise": __version__, "python": platform.python_version()}
+    versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+    _, path, name, *arguments = sys.argv
+    write_record(Record(name, arguments, _settings(bound), versions, inputs), Path(path))
+
+
+def _paths(values: Iterable[object]) -> Iterator[Path]:
+    for value in values:
+        if isinstance(value, Path) and value.is_file():
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _paths(value)
+        elif is_dataclass(value) and not isinstance(value, type):
+            yield from _paths(astuple(value))
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _settings(bound: BoundArguments) -> dict[str, Any]:
+    from spotwise.settings.base import section_of
+
+    settings: dict[str, Any] = {}
+    for name, parameter in bound.signature.parameters.items():
+        if section := section_of(parameter.annotation):
+            settings |= (bound.arguments.get(name) or section()).model_dump(mode="json")
+    return settings
+
+
+if __name__ == "__main__":
+    start(sys.argv[2:], _run_and_record)

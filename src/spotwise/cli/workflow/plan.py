@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
+from spotwise.cli.workflow.assays import assay_of
 from spotwise.cli.workflow.checksums import file_checksum, scan_checksum
 from spotwise.cli.workflow.flags import flags, setting_flags
 from spotwise.cli.workflow.project import Project, open_project
+from spotwise.cli.workflow.resources import decoded_mb
 from spotwise.errors import SpotwiseError
 from spotwise.model import Slide
 from spotwise.settings.cluster import MIN_COLUMNS
@@ -19,7 +21,8 @@ COMPARISON = "results/comparison/comparison.tsv"
 PROCESSES = "results/slim/profiles.tsv"
 
 _NO_GO = "the config has no `go` section; add one such as `go: {organism: yeast}`"
-_FROM_MATRIX = "the project starts from a matrix"
+_FROM_MATRIX = "the project does not start from a sample sheet"
+_NO_MATRIX = "this assay makes no expression matrix"
 _DEMO = f"These are the sample slides. To run your own, list them in {SAMPLES}."
 
 
@@ -31,15 +34,22 @@ class Wildcards(Protocol):
 
 class Plan:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self.project = project
         self.config = project.config
         self.slides = list(project.slides)
         self.imported = list(project.imported)
         self.scanned = [name for name in self.slides if name not in project.imported]
-        self.contrasts = list(project.contrasts)
+        self.excluded = list(project.excluded)
+        assay = assay_of(self.config)
+        self.has_expression = assay.expression or bool(self.config.matrix)
+        self.merges = bool(self.slides) and assay.expression
+        self.sections = {name: f"results/{name}" for name in self.config.sections}
+        """The folders of the assay and of classification."""
+        self.contrasts = list(project.contrasts) if assay.contrasts else []
         self._layout_checksum = [file_checksum(self.config.layout)] if self.config.layout else []
-        self._too_few = _too_few_samples(project)
-        self.clusterings = [] if self._too_few else list(self.config.clusters)
+        self._too_few = _too_few_samples(project) if self.has_expression else _NO_MATRIX
+        clusters = assay.clusters or "clusters" in self.config.model_fields_set
+        self.clusterings = list(self.config.clusters) if clusters and not self._too_few else []
         """Those that `all` makes, as are `enrichments`."""
         kinds = {name: one.of for name, one in self.config.clusters.items()}
         self.of_genes = [name for name, kind in kinds.items() if kind == "genes"]
@@ -47,17 +57,19 @@ class Plan:
         go = self.config.go
         self.enriched_contrasts = self.contrasts if go else []
         self.fetched = _fetched(go.organism) if go and go.organism else {}
-        self.slims = bool(go and go.processes and (go.organism or go.ontology))
+        self.slims = bool(
+            go and go.processes and self.has_expression and (go.organism or go.ontology)
+        )
         self.compared = [name for name in kinds if kinds[name] == next(iter(kinds.values()))]
         """The clusterings of genes, or of samples if the first is."""
         self.compares = bool(
             self.clusterings and (len(self.compared) > 1 or self.config.known_labels)
         )
-        self.values = project.values
+        self.values = project.values if self.has_expression else ""
         self.notes = [note for note in (project.is_demo and _DEMO, self.config.note) if note]
-        if project.untested:
+        if assay.contrasts and project.untested:
             self.notes.append(f"Differential expression was skipped: {project.untested}.")
-        if self._too_few:
+        if clusters and self._too_few:
             stages = "Clustering was" if self.contrasts else "Clustering and GO enrichment were"
             self.notes.append(f"{stages} skipped: {self._too_few}.")
         if not go and (self.contrasts or (self.clusterings and self.of_genes)):
@@ -76,8 +88,10 @@ class Plan:
         return []
 
     def needs_contrasts(self, wildcards: Wildcards) -> list[Path]:
-        if self._project.untested:
-            _stop(f"cannot test for differential expression: {self._project.untested}.")
+        if not assay_of(self.config).contrasts:
+            _stop(f"`assay: {self.config.assay}` has no test for differential expression.")
+        if self.project.untested:
+            _stop(f"cannot test for differential expression: {self.project.untested}.")
         return []
 
     def needs_gene_lists(self, wildcards: Wildcards) -> list[Path]:
@@ -95,6 +109,10 @@ class Plan:
     def files(self, wildcards: Wildcards) -> tuple[Path, ...]:
         return self._slide(wildcards).files
 
+    def slide_mb(self, wildcards: Wildcards, input: object = None) -> float:
+        """Known before any job runs, as the jobs of a group must be."""
+        return decoded_mb(self.files(wildcards), scans=wildcards.slide not in self.imported)
+
     def layout(self, wildcards: Wildcards) -> list[Path]:
         return [self.config.layout] if self.config.layout else []
 
@@ -102,7 +120,7 @@ class Plan:
         """The scans in order, which Snakemake does not track, the layout, and the slide's own
         corrections: with their file as an input, any edit would redo every slide."""
         slide = self._slide(wildcards)
-        corrections = self._project.corrections.get(slide.name, ())
+        corrections = self.project.corrections.get(slide.name, ())
         return [*map(scan_checksum, slide.files), *self._layout_checksum, *map(repr, corrections)]
 
     def import_sources(self, wildcards: Wildcards) -> list[str]:
@@ -134,8 +152,8 @@ class Plan:
     def grid_flags(self, wildcards: Wildcards) -> list[str]:
         slide = self._slide(wildcards)
         words = flags(layout=self.config.layout, array=slide.array)
-        if slide.name in self._project.corrections:
-            words += flags(corrections=self._project.corrections_file, slide=slide.name)
+        if slide.name in self.project.corrections:
+            words += flags(corrections=self.project.corrections_file, slide=slide.name)
         return words + self.scan_flags(wildcards) + setting_flags(self.config.grid)
 
     def segment_flags(self, wildcards: Wildcards) -> list[str]:
@@ -155,7 +173,7 @@ class Plan:
         return setting_flags(self.config.normalize, without=BetweenSettings.model_fields)
 
     def combine_flags(self, wildcards: Wildcards) -> list[str]:
-        slides = self._project.slides.values()
+        slides = self.project.slides.values()
         design = flags(
             slides=self.slides,
             cy3=[slide.cy3 or "" for slide in slides],
@@ -170,9 +188,9 @@ class Plan:
         if wildcards.contrast not in self.contrasts:
             names = ", ".join(self.contrasts)
             _stop(f"the project has no contrast `{wildcards.contrast}`, only {names}.")
-        words = flags(contrast=self._project.contrasts[wildcards.contrast])
+        words = flags(contrast=self.project.contrasts[wildcards.contrast])
         if self.config.matrix:
-            return words + flags(groups=self._project.groups, reference=self.config.reference)
+            return words + flags(groups=self.project.groups, reference=self.config.reference)
         return words + self.combine_flags(wildcards) + setting_flags(self.config.differential)
 
     def cluster_flags(self, wildcards: Wildcards) -> list[str]:
@@ -210,6 +228,16 @@ class Plan:
         files = flags(**self.slim_files(wildcards), scale="log2")
         return files + setting_flags(self._go(), without=others)
 
+    def section_files(self, name: str) -> dict[str, Path]:
+        """The files that a section of the config names, by key."""
+        return self.config.sections[name].files
+
+    def section_flags(self, name: str) -> list[str]:
+        return setting_flags(self.config.sections[name])
+
+    def section_sources(self, name: str) -> list[str]:
+        return list(map(file_checksum, self.section_files(name).values()))
+
     def report_flags(self, wildcards: Wildcards) -> list[str]:
         contents = flags(
             samples=self.config.samples if self.slides else None,
@@ -233,9 +261,9 @@ class Plan:
 
     def _slide(self, wildcards: Wildcards) -> Slide:
         self.needs_slides(wildcards)
-        if wildcards.slide not in self._project.slides:
+        if wildcards.slide not in self.project.slides:
             _stop(f"{self.config.samples} has no slide `{wildcards.slide}`.")
-        return self._project.slides[wildcards.slide]
+        return self.project.slides[wildcards.slide]
 
 
 def make_plan(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> Plan:
@@ -261,7 +289,7 @@ def _too_few_samples(project: Project) -> str | None:
         return f"it takes at least {MIN_COLUMNS} columns, and {matrix.file} has {count}"
     return (
         f"it takes at least {MIN_COLUMNS} samples besides the reference, "
-        f"and {project.config.samples} has {count}"
+        f"and {project.config.samples if project.slides else 'the project'} has {count}"
     )
 
 

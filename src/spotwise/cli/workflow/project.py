@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from spotwise.cli.workflow.assays import assay_of
 from spotwise.cli.workflow.config import merged, read_keys, validate
 from spotwise.cli.workflow.contrasts import choose_contrasts, column_groups
 from spotwise.errors import InputError, SpotwiseError
@@ -15,8 +16,9 @@ from spotwise.expression.design import Design, group_design, one_channel_design,
 from spotwise.formats.content import is_scan
 from spotwise.formats.corrections import corrected_slides, read_corrections
 from spotwise.formats.matrix import read_matrix
-from spotwise.formats.samples import read_samples
+from spotwise.formats.samples import excluded_slides, read_samples
 from spotwise.model import Correction, Slide
+from spotwise.settings.assays import OTHER_ASSAYS
 from spotwise.settings.project import CONFIG, CORRECTIONS, SAMPLES, Config, MatrixSource
 
 DEMO = Path("config/demo/config.yaml")
@@ -32,7 +34,11 @@ _WRITTEN = (
     "enrichment",
     "slim",
     "go",
+    "provenance",
+    "classify",
+    *OTHER_ASSAYS,
 )
+_FOR_SLIDES = ("samples", "layout", "corrections")
 _WILDCARD = re.compile(r"\{\s*\w+\s*(,.*)?\}")
 
 
@@ -47,6 +53,8 @@ class Project:
     """A sentence that says which sample is over which; empty if the sheet names no sample."""
     slides: Mapping[str, Slide] = field(default_factory=dict)
     """By name, in the sheet's order. A project that starts from a matrix has none."""
+    excluded: tuple[str, ...] = ()
+    """The slides that the sheet lists but leaves out."""
     imported: tuple[str, ...] = ()
     """The slides whose files are spot tables, not scans."""
     groups: tuple[str, ...] = ()
@@ -74,7 +82,9 @@ def open_project(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> 
     source = " with ".join([*map(str, config_files), *(["--config"] if overrides else [])])
 
     # The sample's layout and GO files come only with its slides, so no other slides inherit them.
-    is_demo = DEMO.is_file() and not (keys.get("samples") or keys.get("matrix") or SAMPLES.exists())
+    is_demo = DEMO.is_file() and not (
+        any(map(keys.get, ("samples", "matrix", "assay"))) or SAMPLES.exists()
+    )
     if is_demo:
         demo = read_keys(DEMO)
         if isinstance(keys.get("go"), Mapping) and "organism" in keys["go"]:
@@ -82,13 +92,27 @@ def open_project(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> 
         keys = merged(demo, keys)
 
     config = validate(keys, source)
-    for key, path in _named_files(config).items():
+    for name in config.sections.keys() - {config.assay, "classify"}:
+        raise SpotwiseError(f"{source}: `{name}` needs the line `assay: {name}`")
+    assay = assay_of(config)
+    if assay.defaults:
+        config = validate(
+            merged(assay.defaults, {k: v for k, v in keys.items() if v is not None}), source
+        )
+    own_samples = assay.own_samples(config)
+    for key, path in _named_files(config, own_samples is not None).items():
         if not path.is_file():
             raise SpotwiseError(
                 f"{source}: {key}: there is no file `{path}`; paths start from {Path.cwd()}"
             )
         _refuse_unusable(path)
-    project = _from_matrix(config, config.matrix, source) if config.matrix else _from_sheet(config)
+    if own_samples is not None:
+        _refuse_keys(config, ("matrix", *_FOR_SLIDES), f"the files under `{config.assay}`", source)
+        project = Project(config, own_samples, None, "")
+    elif config.matrix:
+        project = _from_matrix(config, config.matrix, source)
+    else:
+        project = _from_sheet(config)
     try:
         contrasts, untested = choose_contrasts(config.contrasts, project.design)
     except SpotwiseError as error:
@@ -106,6 +130,7 @@ def _from_sheet(config: Config) -> Project:
         for path in slide.files:
             _refuse_unusable(path)
     imported = _imported(sheet, config)
+    excluded = excluded_slides(config.samples)
     corrections = config.corrections or CORRECTIONS
     design = _design(sheet, config)
     return Project(
@@ -114,16 +139,15 @@ def _from_sheet(config: Config) -> Project:
         design,
         design.note if any(slide.cy3 or slide.cy5 for slide in sheet) else "",
         slides=slides,
+        excluded=excluded,
         imported=imported,
         corrections_file=corrections,
-        corrections=_corrections(corrections, slides, imported),
+        corrections=_corrections(corrections, slides, imported, excluded),
     )
 
 
 def _from_matrix(config: Config, matrix: MatrixSource, source: str) -> Project:
-    for key in ("samples", "layout", "corrections"):
-        if key in config.model_fields_set:
-            raise SpotwiseError(f"{source}: `{key}` is for slides; remove it, or remove `matrix`")
+    _refuse_keys(config, _FOR_SLIDES, "`matrix`", source)
     columns = read_matrix(matrix.file, platform=matrix.platform).columns[1:]
     try:
         if config.reference and not matrix.groups:
@@ -134,6 +158,13 @@ def _from_matrix(config: Config, matrix: MatrixSource, source: str) -> Project:
         raise SpotwiseError(f"{source}: {error}") from None
     values = f"Values are those of {matrix.file.name}, in log2 and not normalised again."
     return Project(config, tuple(columns), design, values, groups=tuple(groups))
+
+
+def _refuse_keys(config: Config, keys: Sequence[str], start: str, source: str) -> None:
+    for key in keys:
+        if key in config.model_fields_set:
+            kind = "is for slides" if key in _FOR_SLIDES else "is a second start"
+            raise SpotwiseError(f"{source}: `{key}` {kind}; remove it, or remove {start}")
 
 
 def _imported(slides: Sequence[Slide], config: Config) -> tuple[str, ...]:
@@ -157,12 +188,12 @@ def _imported(slides: Sequence[Slide], config: Config) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _named_files(config: Config) -> dict[str, Path]:
-    files = {"matrix": config.matrix.file} if config.matrix else {"samples": config.samples}
-    optional = ("layout", "corrections", "known_labels")
-    files |= {key: path for key in optional if (path := getattr(config, key))}
-    if config.go:
-        files |= {f"go.{key}": path for key, path in config.go.files.items()}
+def _named_files(config: Config, own_start: bool) -> dict[str, Path]:
+    files = config.files | ({"matrix": config.matrix.file} if config.matrix else {})
+    if config.matrix or own_start:
+        del files["samples"]
+    for name, section in (config.sections | ({"go": config.go} if config.go else {})).items():
+        files |= {f"{name}.{key}": path for key, path in section.files.items()}
     return files
 
 
@@ -184,9 +215,10 @@ def _design(slides: Sequence[Slide], config: Config) -> Design:
 
 
 def _corrections(
-    path: Path, slides: Mapping[str, Slide], imported: Sequence[str]
+    path: Path, slides: Mapping[str, Slide], imported: Sequence[str], excluded: Sequence[str]
 ) -> dict[str, tuple[Correction, ...]]:
-    names = corrected_slides(path) if path.exists() else ()
+    listed = corrected_slides(path) if path.exists() else ()
+    names = [name for name in listed if name not in excluded]
     for name in names:
         if name not in slides:
             nearest = difflib.get_close_matches(name, slides, n=1)

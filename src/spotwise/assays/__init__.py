@@ -1,0 +1,1 @@
+"""The other questions that arrays answer, each a module over the stages."""

@@ -1,0 +1,1 @@
+"""Learning known labels of samples or genes."""

@@ -1,0 +1,56 @@
+"""What a job asks of a scheduler. The rules hold the figures, which benchmarks/resources.py checks
+against measured peaks."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from spotwise.errors import SpotwiseError
+
+Size = Callable[[Any, Any], float]
+"""A job's size in megabytes, from its wildcards and input."""
+
+_COMPILING_MB = 700
+"""Python and its libraries, in a first job that has to compile its loops."""
+_COMPILING_MINUTES = 5
+_MOST_THREADS = 8
+
+
+def input_mb(wildcards: Any, input: Any) -> float:
+    size: float = input.size_mb
+    return size
+
+
+@cache
+def decoded_mb(files: tuple[Path, ...], *, scans: bool) -> float:
+    """A scan's size at 16 bits a pixel, however it is compressed. A table's size on disk."""
+    if scans:
+        from spotwise.formats.pixels import count_pixels
+
+        with suppress(SpotwiseError):  # The slide's own job will say what is wrong with it.
+            return 2 * count_pixels(files) / 2**20
+    return sum(path.stat().st_size for path in files) / 2**20
+
+
+def memory(per_mb: float, size: Size = input_mb, extra: float = 0) -> Callable[..., int]:
+    """Megabytes, twice as many at each retry."""
+    return _doubling(_COMPILING_MB + extra, per_mb, size)
+
+
+def minutes(per_mb: float, size: Size = input_mb) -> Callable[..., int]:
+    """Minutes, twice as many at each retry."""
+    return _doubling(_COMPILING_MINUTES, per_mb, size)
+
+
+def threads_for(megabytes: float, mb_a_thread: float) -> int:
+    return min(max(ceil(megabytes / mb_a_thread), 1), _MOST_THREADS)
+
+
+def _doubling(base: float, per_mb: float, size: Size) -> Callable[..., int]:
+    def amount(wildcards: Any, input: Any, attempt: int) -> int:
+        return ceil(base + per_mb * size(wildcards, input)) << (attempt - 1)
+
+    return amount
