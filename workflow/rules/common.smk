@@ -9,19 +9,25 @@ try:
     from spotwise.cli.workflow.code import code_checksum
     from spotwise.cli.workflow.outcome import EXPRESSION, Outcome
     from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, make_plan
-    from spotwise.cli.workflow.resources import memory, minutes, threads_for
+    from spotwise.cli.workflow.progress import Screen
+    from spotwise.cli.workflow.resources import input_mb, memory, minutes, threads_for
     from spotwise.cli.workflow.wildcards import none_of, one_of
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error}. Run `make setup`, then use .venv/bin/snakemake.")
 
 # There is no `configfile:`, since Snakemake's reader lets a repeated key pass and guesses types.
-plan = make_plan(
-    workflow.overwrite_configfiles,
-    workflow.config_settings.config if workflow.overwrite_configfiles else config,
-)
-outcome = Outcome(workflow, plan.values, plan.notes)
-logger.addHandler(outcome)
-
+if workflow.modifier.is_main_snakefile():
+    plan = make_plan(
+        workflow.overwrite_configfiles,
+        workflow.config_settings.config if workflow.overwrite_configfiles else config,
+    )
+    outcome = Outcome(workflow, plan.values, plan.notes)
+    logger.addHandler(outcome)
+    screen = Screen(workflow)
+    screen.attach(logger)
+else:
+    # As a module. Any config/config.yaml may well be the other workflow's.
+    plan = make_plan([], config, own_config=not config)
 
 SECTION_OUTPUTS = []
 
@@ -46,7 +52,9 @@ def slide_threads(wildcards):
 
 
 def all_threads(wildcards, input):
-    return threads_for(input.size_mb, 5) if on_cluster() else workflow.cores
+    return (
+        threads_for(input_mb(wildcards, input), 5) if on_cluster() else workflow.cores
+    )
 
 
 wildcard_constraints:
@@ -55,9 +63,15 @@ wildcard_constraints:
     contrast="[^/]+",
 
 
+onstart:
+    outcome.started()
+
+
 onsuccess:
+    screen.close()
     outcome.succeeded()
 
 
 onerror:
+    screen.close()
     outcome.stopped()

@@ -6,7 +6,7 @@ from spotwise.cli.run import run
 from spotwise.cli.workflow.bundle import copy_sample_project
 
 
-def demo(directory: Path, /, *targets: str) -> None:
+def demo(directory: Path, /, *targets: str, profile: str | None = None) -> None:
     """Copy the simulated sample project to a folder and run it.
 
     Example: `spotwise demo demo`, then open demo/results/report.html
@@ -17,6 +17,8 @@ def demo(directory: Path, /, *targets: str) -> None:
         Where to put the project. No file that is already there is overwritten.
     targets
         As for `spotwise run`.
+    profile
+        As for `spotwise run`.
     """
     copy_sample_project(directory)
-    run(directory, *targets)
+    run(directory, *targets, profile=profile)

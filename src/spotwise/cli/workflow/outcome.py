@@ -1,4 +1,4 @@
-"""The last lines of a run: what went wrong, what needs attention, and where the results are."""
+"""The start and end of a run: stale results go, and the last lines say how it went."""
 
 import logging
 import shutil
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from spotwise.cli import WARNING
+from spotwise.cli.workflow.logs import failure_lines, warning_lines
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +22,28 @@ class Outcome(logging.Handler):
         self.workflow = workflow
         self.values = values
         self.notes = notes
-        self.failed: dict[int, list[Path]] = {}
+        self.failed: dict[frozenset[int], list[Path]] = {}
+        """The logs of each job or group of jobs, by their ids."""
 
     def emit(self, record: logging.LogRecord) -> None:
         fields = vars(record)
-        if fields.get("event") == "job_error":
-            self.failed[fields["jobid"]] = [Path(path) for path in fields["log"]]
-        elif fields.get("event") == "job_finished":
-            self.failed.pop(fields["job_id"], None)  # It passed on a retry.
-        elif str(record.msg).startswith("Nothing to be done"):
+        if fields.get("event") in ("group_error", "job_error"):
+            jobs = fields.get("job_error_info", [fields])
+            if not any(jobs[0]["jobid"] in ids for ids in self.failed):
+                logs = [Path(path) for job in jobs for path in job["log"]]
+                self.failed[frozenset(job["jobid"] for job in jobs)] = logs
+        elif fields.get("event") == "job_finished":  # It may have passed on a retry.
+            self.failed = {ids: v for ids, v in self.failed.items() if fields["job_id"] not in ids}
+        elif str(record.msg).startswith("Nothing to be done") and not self.workflow.remote_exec:
             self.succeeded()  # No hook runs in this case.
+
+    def started(self) -> None:
+        """Snakemake keeps old outputs until it reaches their job. If the run then fails or is
+        killed, they would look current beside the new ones."""
+        if not self.workflow.touch:
+            jobs = self.workflow.dag.needrun_jobs()
+            outputs = {Path(path) for job in jobs for path in job.output}
+            _remove(outputs | _scratch_files(outputs))
 
     def succeeded(self) -> None:
         jobs = list(self.workflow.dag.jobs)
@@ -46,65 +58,28 @@ class Outcome(logging.Handler):
         log.warning("\n%s", "\n".join(lines))
 
     def stopped(self) -> None:
-        logs = sorted(path for paths in self.failed.values() for path in paths)
-        lines = failure_lines(logs)
-        if not self.workflow.touch and (stale := self._remove_stale()):
-            lines.append(
-                f"Removed {stale} result file(s) that this run could not bring up to date."
-            )
-        log.error("\n%s\n", "\n".join(lines))
-
-    def _remove_stale(self) -> int:
-        """Snakemake keeps the old outputs of jobs that it never reached, and they look current."""
-        outputs = {Path(path) for job in self.workflow.dag.needrun_jobs() for path in job.output}
-        stale = [path for path in outputs | {Path(REPORT)} if path.exists()]
-        for path in stale:
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
-        return len(stale)
+        if not self.workflow.touch:
+            _remove([Path(REPORT)])
+        failures = [logs for logs in self.failed.values() if logs]
+        lines = [
+            *failure_lines(failures),
+            "Finished work is kept, and the next run goes on from it.",
+        ]
+        if any(path.parts[1] in ("grid", "import") for logs in failures for path in logs):
+            lines.append("To go on without a slide, put `yes` in an `exclude` column of its sheet.")
+        log.error("\n%s", "\n".join(lines))
 
 
-def warning_lines(logs: Iterable[Path]) -> list[str]:
-    """Each distinct warning once, with the jobs that gave it."""
-    jobs: dict[str, list[Path]] = {}
-    for path in sorted(logs):
-        for line in dict.fromkeys(_lines(path)):
-            if line.startswith(WARNING):
-                jobs.setdefault(line.removeprefix(WARNING), []).append(path)
-    return [f"{WARNING}{_job_names(paths)}: {text}" for text, paths in jobs.items()]
+def _scratch_files(outputs: set[Path]) -> set[Path]:
+    """What a killed job left of its outputs."""
+    folders = {path.parent for path in outputs}
+    found = {path for folder in folders for path in folder.glob(".*.partial.*")}
+    return {path for path in found if path.with_name(path.name.split(".", 3)[3]) in outputs}
 
 
-def failure_lines(logs: Iterable[Path]) -> list[str]:
-    """Each distinct cause once, with the jobs that it stopped and the first one's log."""
-    jobs: dict[str, list[Path]] = {}
-    for path in logs:
-        jobs.setdefault(_cause(_lines(path)), []).append(path)
-    return [
-        f"error: {_job_names(paths)}: {cause}\n  log: {paths[0].absolute()}"
-        for cause, paths in jobs.items()
-    ]
-
-
-def _cause(lines: list[str]) -> str:
-    for number, line in enumerate(lines):
-        if line.startswith("error: "):
-            return "\n".join(lines[number:]).removeprefix("error: ")
-    if any(line.startswith("Traceback") for line in lines):
-        return lines[-1]
-    return "stopped without naming a cause; it may have been interrupted or run out of memory"
-
-
-def _lines(path: Path) -> list[str]:
-    """Logs may be deleted at any time."""
-    return path.read_text("utf-8", "replace").strip().splitlines() if path.is_file() else []
-
-
-def _job_names(logs: list[Path]) -> str:
-    """`grid a, b` for logs/grid/a.log and logs/grid/b.log; `combine` for logs/combine.log."""
-    stages: dict[str, list[str]] = {}
-    for path in logs:
-        stage, *name = path.with_suffix("").parts[1:]
-        stages.setdefault(stage, []).extend(name)
-    return "; ".join(f"{stage} {', '.join(names)}".strip() for stage, names in stages.items())
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -266,10 +266,12 @@ class Plan:
         return self.project.slides[wildcards.slide]
 
 
-def make_plan(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> Plan:
+def make_plan(
+    config_files: Sequence[Path], overrides: Mapping[str, Any], *, own_config: bool = True
+) -> Plan:
     """Plan the project in the working directory, or exit with what is wrong with it."""
     try:
-        return Plan(open_project(config_files, overrides))
+        return Plan(open_project(config_files, overrides, own_config=own_config))
     except SpotwiseError as error:
         _stop(str(error))
     except OSError as error:

@@ -68,15 +68,16 @@ class Project:
     is_demo: bool = False
 
 
-def open_project(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> Project:
+def open_project(
+    config_files: Sequence[Path], overrides: Mapping[str, Any], *, own_config: bool = True
+) -> Project:
     """`config_files` replace config/config.yaml, and `overrides` go over either."""
-    if not config_files and CONFIG.is_file():
+    if own_config and not config_files and CONFIG.is_file():
         config_files = [CONFIG]
     if not config_files and not overrides:
         raise InputError(
             CONFIG.absolute(),
-            "there is no such file. A project's folder holds config/config.yaml and a sample "
-            "sheet; `spotwise demo DIR` makes one to start from.",
+            "there is no such file. `spotwise init DIR` drafts it from the data in a folder.",
         )
     keys = reduce(merged, [*map(read_keys, config_files), overrides], dict[str, Any]())
     source = " with ".join([*map(str, config_files), *(["--config"] if overrides else [])])

@@ -1,6 +1,7 @@
 """What a job asks of a scheduler. The rules hold the figures, which benchmarks/resources.py checks
 against measured peaks."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,8 +21,8 @@ _MOST_THREADS = 8
 
 
 def input_mb(wildcards: Any, input: Any) -> float:
-    size: float = input.size_mb
-    return size
+    """Snakemake asks again when an input that is missing has been made."""
+    return sum(map(os.path.getsize, input)) / 2**20
 
 
 @cache

@@ -1,0 +1,65 @@
+"""What the jobs' logs have to tell the user."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from spotwise.cli import WARNING
+
+_NO_CAUSE = "stopped without naming a cause; it may have been interrupted or run out of memory"
+_NAMED = 12
+
+
+def warning_lines(logs: Iterable[Path]) -> list[str]:
+    """Each distinct warning once, with the jobs that gave it."""
+    jobs: dict[str, list[Path]] = {}
+    for path in sorted(logs):
+        for line in dict.fromkeys(log_lines(path)):
+            if line.startswith(WARNING):
+                jobs.setdefault(line.removeprefix(WARNING), []).append(path)
+    return [f"{WARNING}{_job_names(paths)}: {text}" for text, paths in jobs.items()]
+
+
+def failure_lines(failures: Iterable[Sequence[Path]]) -> list[str]:
+    """Each distinct cause once, with the jobs that it stopped and the first one's log.
+
+    A failure is a job's log, or the logs of a group job, of which the last written is at fault.
+    """
+    jobs: dict[str, list[Path]] = {}
+    for path in sorted(max(logs, key=_written) for logs in failures):
+        jobs.setdefault(_cause(log_lines(path)), []).append(path)
+    return [
+        f"error: {_job_names(paths)}: {cause}\n  log: {paths[0].absolute()}"
+        for cause, paths in jobs.items()
+    ]
+
+
+def log_lines(path: Path) -> list[str]:
+    """Logs may be deleted at any time."""
+    return path.read_text("utf-8", "replace").strip().splitlines() if path.is_file() else []
+
+
+def _written(path: Path) -> float:
+    return path.stat().st_mtime if path.is_file() else 0
+
+
+def _cause(lines: list[str]) -> str:
+    for number, line in enumerate(lines):
+        if line.startswith("error: "):
+            return "\n".join(lines[number:]).removeprefix("error: ")
+    if any(line.startswith("Traceback") for line in lines):
+        return lines[-1]
+    return _NO_CAUSE if shutil.disk_usage(".").free > 2**20 else "the disk is full"
+
+
+def _job_names(logs: list[Path]) -> str:
+    """`grid a, b` for logs/grid/a.log and logs/grid/b.log; `combine` for logs/combine.log."""
+    stages: dict[str, list[str]] = {}
+    for path in logs:
+        stage, *name = path.with_suffix("").parts[1:]
+        stages.setdefault(stage, []).extend(name)
+    return "; ".join(f"{stage} {_some(names)}".strip() for stage, names in stages.items())
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
