@@ -7,7 +7,7 @@ from spotwise.formats.positions import checked_positions
 from spotwise.formats.text import read_table
 from spotwise.model import Flag
 
-SIGN = rb"(?i)\bgrid[._ ]r\b.*\b[RG]me(di)?an\b|\b[RG]me(di)?an\b.*\bgrid[._ ]r\b"
+SIGN = rb"(?im)^(?=.*\bgrid[._ ]r\b).*\b[RG]me(di)?an\b"
 
 
 def read_spot(path: Path, text: bytes, statistic: str | None) -> Measured:

@@ -3,6 +3,8 @@
 import gzip
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from spotwise.errors import InputError
@@ -10,6 +12,11 @@ from spotwise.errors import InputError
 MAX_BYTES = 4 * 2**30
 """Of one text file, after decompression."""
 MAX_LINE = 16 * 2**20
+MAX_EXPANSION, SMALL = 100, 32 * 2**20
+"""How many times its own size a gzip file may unpack to, past `SMALL` bytes. Tables reach 20."""
+
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 # Best first. Left to choose among all code pages, a detector misreads the lone µ of an ASCII file.
 _ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]
@@ -17,16 +24,12 @@ _ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]
 
 def read_text(path: Path) -> bytes:
     """A text file or workbook, gzipped or not, as UTF-8 with no BOM and with LF line ends."""
-    try:
+    with _reading(path):
         raw = _read_bytes(path)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(path, "the gzip file is cut short or corrupt; copy it again") from error
-    except OSError as error:
-        raise InputError(path, f"cannot be read: {error.strerror}") from error
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if raw.startswith(_WORKBOOKS):
         from spotwise.formats.workbook import workbook_text
 
-        raw = workbook_text(raw, path, MAX_BYTES)
+        raw = workbook_text(raw, path)
     elif not raw.isascii():
         raw = _as_utf8(raw)
     if b"\0" in raw:
@@ -37,18 +40,43 @@ def read_text(path: Path) -> bytes:
     return raw
 
 
+def read_head(path: Path, size: int) -> bytes:
+    """The start of a file, enough to tell its format. Only its ASCII characters are reliable."""
+    with _reading(path), path.open("rb") as file:
+        head = (gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file).read(size)
+    if head.startswith(_WORKBOOKS):
+        return read_text(path)[:size]
+    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\r", b"\n")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(path, "the gzip file is cut short or corrupt; copy it again") from error
+    except OSError as error:
+        raise InputError(path, f"cannot be read: {error.strerror}") from error
+    except MemoryError:
+        raise InputError(path, "there is not enough memory to read it") from None
+
+
 def _read_bytes(path: Path) -> bytes:
     too_large = InputError(path, f"holds more than the limit of {MAX_BYTES / 2**30:g} GiB of text")
     if path.stat().st_size > MAX_BYTES:
         raise too_large
     raw = path.read_bytes()
-    if not raw.startswith(b"\x1f\x8b"):
+    if not raw.startswith(_GZIP):
         return raw
     # Measure first, so that a file past the limit is refused without being held in memory.
     with gzip.open(io.BytesIO(raw)) as unzipped:
-        size = unzipped.seek(MAX_BYTES + 1)
+        limit = min(MAX_BYTES, max(SMALL, MAX_EXPANSION * len(raw)))
+        size = unzipped.seek(limit + 1)
         if size > MAX_BYTES:
             raise too_large
+        if size > limit:
+            problem = f"unpacks to more than the limit of {MAX_EXPANSION} times its size"
+            raise InputError(path, f"{problem}; if it is a real table, unzip it first")
         unzipped.seek(0)
         return unzipped.read(size)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats import agilent, csiro_spot, genepix, imagene, scanalyze
+from spotwise.formats import agilent, csiro_spot, genepix, imagene, nimblegen, scanalyze
 from spotwise.formats.dyes import WAVELENGTHS, dye_from_word, dye_in_name
 from spotwise.formats.encoding import read_text
 from spotwise.formats.identities import identities
@@ -20,13 +20,14 @@ from spotwise.settings.tables import TableSettings
 
 log = logging.getLogger(__name__)
 
-_READERS = (
-    (genepix.SIGN, genepix.read_genepix),
-    (agilent.SIGN, agilent.read_agilent),
-    (imagene.SIGN, imagene.read_imagene),
-    (csiro_spot.SIGN, csiro_spot.read_spot),
-    (scanalyze.SIGN, scanalyze.read_scanalyze),
-)
+_READERS = {
+    "GenePix": (genepix.SIGN, genepix.read_genepix),
+    "Agilent": (agilent.SIGN, agilent.read_agilent),
+    "ImaGene": (imagene.SIGN, imagene.read_imagene),
+    "Spot": (csiro_spot.SIGN, csiro_spot.read_spot),
+    "ScanAlyze": (scanalyze.SIGN, scanalyze.read_scanalyze),
+    "NimbleGen": (nimblegen.SIGN, nimblegen.read_pair),
+}
 _HEAD = 200_000
 # A spot that was not found is faint, not bad: leaving it out would hide genes that are off.
 _WEIGHTS = {Flag.EMPTY: 0.0, Flag.REJECTED: 0.0, Flag.SATURATED: 0.1, Flag.IRREGULAR: 0.1}
@@ -69,14 +70,20 @@ def recognise(path: Path, text: bytes, settings: TableSettings) -> Measured | No
     statistic = None if settings.foreground == "auto" else settings.foreground
     if settings.red or settings.green or settings.signal:
         return read_named(path, text, settings)
-    for sign, read in _READERS:
-        if re.search(sign, text[:_HEAD]):
-            measured = read(path, text, statistic)
-            last = measured.table.frame[:, -1]
-            if len(last) > 1 and last[-1] is None and last.null_count() == 1:
-                raise measured.table.error("the row ends early; the file is cut short", -1)
-            return measured
-    return None
+    if not (program := program_of(text)):
+        return None
+    measured = _READERS[program][1](path, text, statistic)
+    last = measured.table.frame[:, -1]
+    if len(last) > 1 and last[-1] is None and last.null_count() == 1:
+        raise measured.table.error("the row ends early; the file is cut short", -1)
+    return measured
+
+
+def program_of(text: bytes) -> str | None:
+    """The program that wrote a spot table, from the titles near its start."""
+    lines = text[:_HEAD].lower().split(b"\n")
+    titles = b"\n".join(n for n in lines if b"mean" in n or b"median" in n or b"ch1i" in n or b"probe_id" in n)
+    return next((name for name, (sign, _) in _READERS.items() if re.search(sign, titles)), None)
 
 
 def assemble(

@@ -12,10 +12,16 @@ from spotwise.formats.positions import checked_positions
 from spotwise.formats.text import read_table
 from spotwise.model import Flag
 
-SIGN = rb"(?i)\bMeta ?Row\b.*\bSignal Me(di)?an\b"
+SIGN = rb"(?im)^(?=.*\bMeta ?Row\b).*\bSignal Me(di)?an\b"
 _FAINT = [2, 4, 5, 7]
 """Empty or negative, as found by the program and as marked by a user."""
 _POOR = 3
+
+
+def imagene_dye(header: str) -> str | None:
+    """The channel that the name of the measured image mentions."""
+    image = re.search(r'(?i)Image File[\t,;" ]+([^\t\n"]*)', header)
+    return dye_in_name(image[1]) if image else None
 
 
 def read_imagene(path: Path, text: bytes, statistic: str | None) -> Measured:
@@ -25,12 +31,11 @@ def read_imagene(path: Path, text: bytes, statistic: str | None) -> Measured:
     body = text[: text.rfind(b"\n", 0, end.start()) + 1] if end else text
     table = read_table(path, required=["Meta Row", "Meta Column", "Row", "Column"], text=body)
     header = "\n".join(table.preamble)
-    image = re.search(r'(?i)Image File[\t,;" ]+([^\t\n"]*)', header)
     # Automatic segmentation leaves dust out of the background, so that its mean can be trusted.
     automatic = re.search(r"(?i)Segmentation Method\W+auto", header)
     reading = Reading(
         path.name,
-        dye_in_name(image[1]) if image else None,
+        imagene_dye(header),
         table.numbers(f"Signal {statistic or 'Mean'}"),
         table.numbers(f"Background {'Mean' if automatic and statistic != 'median' else 'Median'}"),
     )

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import compress, product
 from pathlib import Path
 
@@ -14,16 +15,19 @@ from spotwise.formats.header import Name
 from spotwise.formats.text import Table, read_table
 from spotwise.model import Slide
 
-_FILE = ("file", "FileName", "FileNames", "Names")
-_SAMPLES = {
+FILE = ("file", "FileName", "FileNames", "Names")
+SAMPLES = {
     dye: (dye, f"experiment {dye}", f"{dye} sample", f"sample {dye}", f"{letter} sample")
     for dye, letter in (("cy3", "G"), ("cy5", "R"))
 }
-_DYE_FILES = {channel: (f"file_{channel}",) for channel in WAVELENGTHS} | {
+DYE_FILES = {channel: (f"file_{channel}",) for channel in WAVELENGTHS} | {
     "red": ("file_red", "file_cy5", "FileNameCy5"),
     "green": ("file_green", "file_cy3", "FileNameCy3"),
 }
-_SLIDE = ("slide", "Label", "Name")
+SLIDE = ("slide", "Label", "Name")
+ANY_FILE = (*FILE, *(title for titles in DYE_FILES.values() for title in titles))
+UNKNOWN_DYE = "file_ch"
+"""With a number, the title of a channel whose dye `spotwise init` could not tell."""
 _EXCLUDE = ("exclude", "excluded", "exclude?", "excluded?")
 _YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("no", "n", "false", "0", "0.0")
 
@@ -32,6 +36,7 @@ UNSAFE = re.compile(r"[/\\:*?<>|\x00-\x1f\x7f]|^\.|\.$")
 MAX_NAME = 200
 
 _Row = Mapping[str, str | None]
+_Listing = Callable[[Path], Mapping[str, list[str]]]
 
 
 def read_samples(path: Path, root: Path, *, one_table: bool = False) -> tuple[Slide, ...]:
@@ -41,8 +46,9 @@ def read_samples(path: Path, root: Path, *, one_table: bool = False) -> tuple[Sl
     if excluded.all():
         raise table.error("every slide is excluded; empty the `exclude` cell of at least one")
     table = replace(table, frame=table.frame.filter(~excluded), lines=table.lines.filter(~excluded))
+    listing = cache(_listing)
     slides = tuple(
-        replace(slide, files=tuple(_existing(file, root, table, index) for file in slide.files))
+        replace(slide, files=tuple(_existing(f, root, listing, table, index) for f in slide.files))
         for index, slide in enumerate(compress(listed, ~excluded))
     )
     _refuse_repeated_files(slides, table, one_table)
@@ -58,8 +64,12 @@ def excluded_slides(path: Path) -> tuple[str, ...]:
 
 def _read_sheet(path: Path) -> tuple[Table, list[Slide], pl.Series]:
     """Each row as a slide whose files are as typed, and whether it is excluded."""
-    any_file = (*_FILE, *(title for titles in _DYE_FILES.values() for title in titles))
-    table = read_table(path, required=[any_file], comments=True)
+    table = read_table(path, required=[(*ANY_FILE, f"{UNKNOWN_DYE}1")], comments=True)
+    if unknown := [name for name in table.frame.columns if name[:-1] == UNKNOWN_DYE]:
+        raise table.error(
+            f"say which dye is in `{unknown[0]}`: retitle it `file_red` for Cy5 (635 nm) or "
+            "`file_green` for Cy3 (532 nm), and likewise the other channel"
+        )
     if table.frame.is_empty():
         raise table.error("no slides are listed below the titles")
     first = table.frame.to_series()
@@ -69,18 +79,18 @@ def _read_sheet(path: Path) -> tuple[Table, list[Slide], pl.Series]:
         "may be a comment; put a space after the # to leave the line out, or remove the #",
     )
     _refuse_unread_samples(table)
-    excluded = _excluded(table)
-    titles: dict[str, Name] = {"slide": _SLIDE, "file": _FILE, **_SAMPLES}
-    if any(map(table.find, _DYE_FILES.values())):
-        titles["file"] = _FILE[:2]  # `Names` lists files only where nothing else does
-    cells = {key: table.text(name, optional=True) for key, name in (titles | _DYE_FILES).items()}
+    excluded = excluded_rows(table)
+    titles: dict[str, Name] = {"slide": SLIDE, "file": FILE, **SAMPLES}
+    if any(map(table.find, DYE_FILES.values())):
+        titles["file"] = FILE[:2]  # `Names` lists files only where nothing else does
+    cells = {key: table.text(name, optional=True) for key, name in (titles | DYE_FILES).items()}
     rows = zip(pl.DataFrame(cells).iter_rows(named=True), _arrays(table), excluded, strict=True)
     slides = [_slide(*row, table, index) for index, row in enumerate(rows)]
     _refuse_repeated_names(slides, table)
     return table, slides, excluded
 
 
-def _excluded(table: Table) -> pl.Series:
+def excluded_rows(table: Table) -> pl.Series:
     cells = table.text(_EXCLUDE, optional=True)
     words = cells.str.to_lowercase().fill_null("no")
     problem = "is neither yes nor no; write `yes` to leave the slide out, or leave the cell empty"
@@ -90,11 +100,11 @@ def _excluded(table: Table) -> pl.Series:
 
 def _refuse_unread_samples(table: Table) -> None:
     """With the samples under other titles, dye swaps would not be turned over."""
-    files = {table.find(name) for titles in _DYE_FILES.values() for name in titles}
+    files = {table.find(name) for titles in DYE_FILES.values() for name in titles}
     for dye, colour in (("cy3", "green"), ("cy5", "red")):
         mention = re.compile(rf"cy[ _.-]?{dye[-1]}|(?<![a-z]){colour}(?![a-z])", re.IGNORECASE)
         alike = [name for name in table.frame.columns if name not in files and mention.search(name)]
-        if alike and not table.find(_SAMPLES[dye]):
+        if alike and not table.find(SAMPLES[dye]):
             raise table.error(
                 f"there is a column `{alike[0]}` but none titled `{dye}`; retitle it if it names "
                 f"the sample in that dye, or else add a `{dye}` column, which may be empty"
@@ -111,7 +121,7 @@ def _arrays(table: Table) -> list[int | None]:
 
 
 def _slide(row: _Row, array: int | None, excluded: bool, table: Table, index: int) -> Slide:
-    by_dye = {channel: cell for channel in _DYE_FILES if (cell := row[channel])}
+    by_dye = {channel: cell for channel in DYE_FILES if (cell := row[channel])}
     if not (excluded and row["slide"]):
         if bool(row["file"]) == bool(by_dye):
             raise table.error("give either `file`, or `file_red` and `file_green`", index)
@@ -133,15 +143,34 @@ def _default_name(file: Path, array: int | None) -> str:
     return f"{stem}-{array}" if array else stem
 
 
-def _existing(typed: Path, root: Path, table: Table, index: int) -> Path:
+def _existing(typed: Path, root: Path, listing: _Listing, table: Table, index: int) -> Path:
     names = dict.fromkeys([str(typed), str(typed).replace("\\", "/")])  # as typed on Windows
     try:
         for folder, name, suffix in product((root, table.path.parent), names, ("", ".gz")):
             if (file := folder / f"{name}{suffix}").is_file():
                 return file
+        file = root
+        for part in typed.parts:
+            alike = listing(file).get(_look(part), [])
+            file /= alike[0] if len(alike) == 1 else part
+        if file.is_file():
+            return file
     except OSError as error:
         raise table.error(f"`{str(typed)[:200]}` cannot be read: {error.strerror}", index) from None
     raise table.error(f"there is no file `{typed}`; paths start from {root.absolute()}", index)
+
+
+def _listing(folder: Path) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for path in folder.glob("*"):
+        names.setdefault(_look(path.name), []).append(path.name)
+    return names
+
+
+def _look(name: str) -> str:
+    """What names that look alike share. A table's cell keeps no no-break space or outer space,
+    and macOS stores an accent apart from its letter."""
+    return re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", name)).strip()
 
 
 def _refuse_two_spellings(slides: tuple[Slide, ...], table: Table) -> None:

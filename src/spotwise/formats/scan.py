@@ -58,6 +58,14 @@ def read_scan(paths: Sequence[Path], *, dyes: Sequence[str] | None = None) -> Sc
     return Scan(tuple(channels), pixel_size, pages[0].origin)
 
 
+def scan_pages(path: Path) -> list[Page]:
+    """What an image file's header says. The pages cannot be decoded."""
+    with ExitStack() as files:
+        pages = _open(path, files)
+    _check_headers(pages, [path])
+    return pages
+
+
 def write_scan(scan: Scan, path: Path, *, simulated: bool = False) -> None:
     """Write a compressed TIFF with a page for each channel, tagged as GenePix tags them."""
     big = sum(channel.pixels.nbytes for channel in scan.channels) > 2**31

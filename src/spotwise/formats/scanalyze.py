@@ -9,7 +9,7 @@ from spotwise.formats.positions import checked_positions
 from spotwise.formats.text import read_table
 from spotwise.model import Flag
 
-SIGN = rb"(?i)\bGRID\b.*\bCH1I\b|\bCH1I\b.*\bGRID\b"
+SIGN = rb"(?im)^(?=.*\bGRID\b).*\bCH1I\b"
 _REMARK = rb'(?mi)^[" ]*REMARK\b.*'
 
 

@@ -1,9 +1,10 @@
 """Which release of the ontology or the annotations a file is."""
 
-import gzip
 import hashlib
 import re
 from pathlib import Path
+
+from spotwise.formats.encoding import read_head
 
 _STATED = (
     r"(?im)^!? *(data-version|date|gaf-version|date-generated|generated|submission date|go-version)"
@@ -15,10 +16,7 @@ def file_version(path: Path) -> str:
     """The name, stated version and checksum of a file that a reader has accepted."""
     with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-        file.seek(0)
-        zipped = file.read(2) == b"\x1f\x8b"
-    with gzip.open(path) if zipped else path.open("rb") as text:
-        head = text.read(2**15).decode("ascii", "ignore").replace("\0", "").split("[Term]")[0]
+    head = read_head(path, 2**15).decode("ascii", "ignore").split("[Term]")[0]
     stated: dict[str, str] = {}
     for key, value in re.findall(_STATED, head):
         # The headers of a merged file's sources follow its own.
