@@ -1,3 +1,10 @@
 """Microarray scans to gene clusters and their GO terms, with no grid placed by hand."""
 
 __version__ = "0.1.0"
+
+
+def snakefile() -> str:
+    """The workflow's path, for a Snakemake `module`."""
+    from spotwise.cli.workflow.bundle import bundled
+
+    return str(bundled("workflow/Snakefile"))

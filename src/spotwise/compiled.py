@@ -17,7 +17,15 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-_OPTIONS = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {
+    "nogil": True,
+    "fastmath": _FAST_MATH,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # A helper that is called has two copies, which round differently. The process that compiles
+    # it would use one, and those that load it the other.
+    "forceinline": True,
+}
 
 
 def kernel(function: Function) -> Function:

@@ -4,16 +4,18 @@
 import sys
 
 from snakemake.logging import logger
+from snakemake.settings.types import DeploymentMethod
 
 try:
     from spotwise.cli.workflow.code import code_checksum
+    from spotwise.cli.workflow.launch import job_command
     from spotwise.cli.workflow.outcome import EXPRESSION, Outcome
     from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, make_plan
     from spotwise.cli.workflow.progress import Screen
     from spotwise.cli.workflow.resources import input_mb, memory, minutes, threads_for
     from spotwise.cli.workflow.wildcards import none_of, one_of
 except ModuleNotFoundError as error:
-    sys.exit(f"error: {error}. Run `make setup`, then use .venv/bin/snakemake.")
+    sys.exit(f"error: {error}. Install spotwise beside Snakemake, or run `make setup`.")
 
 # There is no `configfile:`, since Snakemake's reader lets a repeated key pass and guesses types.
 if workflow.modifier.is_main_snakefile():
@@ -33,11 +35,9 @@ SECTION_OUTPUTS = []
 
 
 def spotwise_command(wildcards, output, threads):
-    """With the running Python, so that no environment has to be activated.
-
-    Snakemake does not track a parameter that takes `threads`, so moving Python reruns nothing.
-    """
-    return [sys.executable, "-P", "-m", "spotwise.cli.workflow.job", output.record]
+    """Snakemake does not track a parameter that takes `threads`, so moving Python reruns nothing."""
+    conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return job_command(output.record, threads, conda=conda)
 
 
 def on_cluster():

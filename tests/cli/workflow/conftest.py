@@ -1,33 +1,8 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 SHEET = "slide\tfile\tcy3\tcy5\n" + "".join(f"{n}\t{n}.tif\tpool\t{n.upper()}\n" for n in "abc")
-
-
-@pytest.fixture(scope="session")
-def checkout():
-    return Path(__file__).resolve().parents[3]
-
-
-@pytest.fixture(scope="session")
-def call():
-    """Run `spotwise` or `snakemake` with no environment activated."""
-
-    def call(program, *words, cwd=None, **variables):
-        return subprocess.run(
-            [sys.executable, "-m", program, *map(str, words)],
-            cwd=cwd,
-            env=os.environ | {"PATH": os.defpath} | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-
-    return call
 
 
 @pytest.fixture

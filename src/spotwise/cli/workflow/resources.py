@@ -14,15 +14,15 @@ from spotwise.errors import SpotwiseError
 Size = Callable[[Any, Any], float]
 """A job's size in megabytes, from its wildcards and input."""
 
-_COMPILING_MB = 700
-"""Python and its libraries, in a first job that has to compile its loops."""
+_COMPILING_MB = 1000
+"""A first job, which compiles its loops, and the two Snakemake processes that start it on a node."""
 _COMPILING_MINUTES = 5
 _MOST_THREADS = 8
 
 
 def input_mb(wildcards: Any, input: Any) -> float:
-    """Snakemake asks again when an input that is missing has been made."""
-    return sum(map(os.path.getsize, input)) / 2**20
+    """Snakemake asks again before it starts a job, when the missing inputs have been made."""
+    return sum(map(os.path.getsize, filter(os.path.exists, input))) / 2**20
 
 
 @cache

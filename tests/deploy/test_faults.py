@@ -1,0 +1,78 @@
+"""Runs that are killed or fill the disk, and the runs after them."""
+
+import shutil
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+# Half of the job's last result is written when the whole run is killed.
+KILL = """
+import signal
+def kill(event, arguments):
+    if event == "os.rename" and "results" in str(arguments[1]):
+        os.truncate(arguments[0], os.path.getsize(arguments[0]) // 2)
+        os.killpg(0, signal.SIGKILL)
+sys.addaudithook(kill)
+"""
+COMMANDS = "grid segment quantify normalize combine differential cluster enrich report"
+
+
+@pytest.fixture(scope="module")
+def fresh(checkout):
+    def fresh(folder):
+        return shutil.copytree(checkout / "sample_data", folder, dirs_exist_ok=True)
+
+    return fresh
+
+
+@pytest.fixture(scope="module")
+def expected(call, fresh, results, tmp_path_factory):
+    folder = fresh(tmp_path_factory.mktemp("whole"))
+    assert call("spotwise", "run", folder).returncode == 0
+    return results(folder)
+
+
+def visible(files):
+    return {name: checksum for name, checksum in files.items() if ".partial." not in name}
+
+
+def test_a_run_killed_in_each_stage_leaves_whole_files_and_goes_on(
+    call, expected, fresh, results, sabotage, tmp_path
+):
+    folder = fresh(tmp_path / "project")
+    for command in COMMANDS.split():
+        run = call("spotwise", "run", folder, new_session=True, **sabotage(command, KILL))
+        assert run.returncode == -9, (command, run.stdout)
+        assert visible(results(folder)).items() < expected.items(), command
+        locked = call("spotwise", "run", folder)
+        assert locked.returncode == 1
+        assert f"spotwise run {folder} -- --unlock" in locked.stdout
+        assert call("spotwise", "run", folder, "--", "--unlock").returncode == 0
+    assert call("spotwise", "run", folder).returncode == 0
+    assert results(folder) == expected
+
+
+def test_a_full_disk_is_named_and_the_next_run_goes_on(
+    as_root, call, expected, fresh, results, tmp_path
+):
+    def mount(*words):
+        subprocess.run(["mount", *words, tmp_path], check=True)
+
+    mount("-t", "tmpfs", "none")
+    try:
+        fresh(tmp_path)
+        for free in (100_000, 1_500_000, 4_000_000, 3_000_000):
+            mount("-o", f"remount,size={shutil.disk_usage(tmp_path).used + free}")
+            run = call("spotwise", "run", tmp_path)
+            assert run.returncode == 1
+            assert "disk is full" in run.stdout, run.stdout
+            assert "Traceback" not in run.stdout, run.stdout
+            assert results(tmp_path).items() < expected.items()
+        mount("-o", "remount,size=1g")
+        run = call("spotwise", "run", tmp_path)
+        assert run.returncode == 0, run.stdout
+        assert results(tmp_path) == expected
+    finally:
+        subprocess.run(["umount", tmp_path], check=True)
