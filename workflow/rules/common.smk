@@ -36,8 +36,8 @@ SECTION_OUTPUTS = []
 
 def spotwise_command(wildcards, output, threads):
     """Snakemake does not track a parameter that takes `threads`, so moving Python reruns nothing."""
-    conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    return job_command(output.record, threads, conda=conda)
+    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return job_command(output.record, threads, conda=in_conda)
 
 
 def on_cluster():
