@@ -22,7 +22,7 @@ _WORDS = {name: name for name in WAVELENGTHS} | {
 }
 _LETTERS = {"r": "red", "g": "green", "b": "blue"}
 # Other numbers in a name are as likely to be a slide's number or a PMT gain.
-_LASERS = {"488", "532", "543", "555", "594", "633", "635", "647", "785"}
+LASERS = {"488", "532", "543", "555", "594", "633", "635", "647", "785"}
 _TOKEN = re.compile(r"Cy[2357](?!\d)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -70,7 +70,7 @@ def dyes_from_names(paths: Sequence[Path]) -> list[Dye] | None:
         # A lone letter counts only where nothing else differs: 1230c1R and 1230c1G.
         middles = [name[start : len(name) - end].lower() for name in names]
         for guesses in (
-            [_only_dye(w for w in own - shared if w in _WORDS or w in _LASERS) for own in tokens],
+            [_only_dye(w for w in own - shared if w in _WORDS or w in LASERS) for own in tokens],
             [dye_from_word(w) if w in _WORDS or w in _LETTERS else None for w in middles],
         ):
             dyes = [dye for dye in guesses if dye]
@@ -82,7 +82,7 @@ def dyes_from_names(paths: Sequence[Path]) -> list[Dye] | None:
 def dye_in_name(name: str) -> str | None:
     """The one channel that a file's name mentions, suffix included: `slide.cy3`."""
     words = _tokens(re.split(r"[/\\]", name)[-1])
-    dye = _only_dye(word for word in words if word in _WORDS or word in _LASERS)
+    dye = _only_dye(word for word in words if word in _WORDS or word in LASERS)
     return dye.channel if dye else None
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 
@@ -81,9 +81,17 @@ def recognise(path: Path, text: bytes, settings: TableSettings) -> Measured | No
 
 def program_of(text: bytes) -> str | None:
     """The program that wrote a spot table, from the titles near its start."""
-    lines = text[:_HEAD].lower().split(b"\n")
-    titles = b"\n".join(n for n in lines if b"mean" in n or b"median" in n or b"ch1i" in n or b"probe_id" in n)
+    titles = b"\n".join(set(_lines_with((b"mean", b"median", b"ch1i"), text[:_HEAD].lower())))
     return next((name for name, (sign, _) in _READERS.items() if re.search(sign, titles)), None)
+
+
+def _lines_with(words: Sequence[bytes], text: bytes) -> Iterator[bytes]:
+    """Faster than a pattern or a loop over the lines."""
+    for word in words:
+        end = 0
+        while (at := text.find(word, end)) >= 0:
+            end = text.find(b"\n", at) + 1 or len(text)
+            yield text[text.rfind(b"\n", 0, at) + 1 : end]
 
 
 def assemble(

@@ -14,7 +14,7 @@ from spotwise.formats.text import Table, read_table
 from spotwise.model import POSITION, Flag
 
 SIGN = rb'(?mi)(^|[\t,;])[" ]*F(#?\d+|Cy\d)( ?nm)?[ ._](Median|Mean)[" ]*([\t,;]|$)'
-_FOREGROUND = re.compile(r"(?i)F((?:#?\d+|Cy\d)(?: ?nm)?)[ ._](?:Median|Mean)")
+FOREGROUND = re.compile(r"(?i)F((?:#?\d+|Cy\d)(?: ?nm)?)[ ._](?:Median|Mean)")
 _NOT_FOUND, _ABSENT = -50, -75
 _SATURATED = 50
 """The percentage of saturated pixels from which a median is clipped too."""
@@ -24,7 +24,7 @@ def read_genepix(path: Path, text: bytes, statistic: str | None) -> Measured:
     table = read_table(path, required=POSITION, text=text)
     records = read_records(table.preamble)
     positions = read_positions(table)
-    labels = list(dict.fromkeys(m[1] for t in table.titles if (m := _FOREGROUND.fullmatch(t))))
+    labels = list(dict.fromkeys(m[1] for t in table.titles if (m := FOREGROUND.fullmatch(t))))
     lasers = re.split(r"[\t,;]", records.get("wavelengths") or records.get("imagename", ""))
     readings = [_reading(table, label, lasers, statistic) for label in labels]
     # Some versions write four channels however many were scanned, the rest all zeros.

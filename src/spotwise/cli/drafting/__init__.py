@@ -1,0 +1,1 @@
+"""Draft a project from what a folder holds."""
