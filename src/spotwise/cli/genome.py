@@ -1,0 +1,136 @@
+"""Read slides or a table of ratios as profiles along a genome."""
+
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from spotwise.assays.genome import LOCUS, Profile, locate, make_profile, orient
+from spotwise.errors import InputError, SpotwiseError
+from spotwise.expression.scale import as_log2
+from spotwise.formats.encoding import read_text
+from spotwise.formats.foreign import program_of, read_foreign
+from spotwise.formats.loci import loci_in_names, read_placed_ratios, read_probe_loci
+from spotwise.formats.matrix import read_matrix
+from spotwise.formats.spots import read_spots
+from spotwise.model import Slide
+from spotwise.settings.assays.genome import Unit
+from spotwise.settings.tables import MatrixSettings, TableSettings
+
+log = logging.getLogger(__name__)
+
+_OWN_SLIDE = rb"(?i)\bblock\W+row\W+column\W+id\b"
+_MAX_LEVEL = 3
+"""A median log2 value beyond this is a signal's, not a ratio's."""
+
+
+def slide_names(tables: Sequence[Path]) -> list[str]:
+    """The files' names, or their paths if the names repeat."""
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in tables]
+    return stems if len(set(stems)) == len(stems) else list(map(str, tables))
+
+
+def read_profiles(
+    sheet: Sequence[Slide],
+    reference: str | None,
+    positions: Sequence[Path],
+    unit: Unit,
+    values: MatrixSettings,
+    *,
+    normalized: bool,
+) -> list[Profile]:
+    """Each entry's file is a slide; or the only one is a table with a column a sample."""
+    listed = [read_probe_loci(path, unit) for path in positions]
+    loci = pl.concat(listed, how="diagonal") if listed else None
+    profiles = []
+    for n, slide in enumerate(sheet):
+        path = slide.files[0]
+        text = read_text(path)
+        spots = _slide(path, text)
+        if spots is None:
+            if len(sheet) > 1 or slide.cy3 or slide.cy5 or reference:
+                raise InputError(
+                    path, "this is no slide; give a table of ratios alone, with no samples named"
+                )
+            return _columns(path, text, loci, unit, values)
+        own = loci
+        if own is None and not re.search(_OWN_SLIDE, text[:2000]):
+            own = read_probe_loci(path, unit)
+        if not n:
+            oriented = orient(sheet, reference)
+        sample, sign = oriented[n]
+        usable = spots.filter(pl.col("kind") == "gene", pl.col("weight") > 0)
+        ratio = pl.col("M" if normalized or "M_raw" not in spots else "M_raw")
+        placed = _placed(path, usable, own).with_columns(log2_ratio=sign * ratio)
+        profiles.append(make_profile(slide.name, sample, placed))
+    return profiles
+
+
+def _slide(path: Path, text: bytes) -> pl.DataFrame | None:
+    """A normalised spot table, or None if the file is no slide."""
+    if re.search(_OWN_SLIDE, text[:2000]):
+        spots = read_spots(path)
+    elif program_of(text):
+        from spotwise.expression.signals import net_signals
+
+        spots = net_signals(read_foreign([path], TableSettings()))
+    else:
+        return None
+    if "M" in spots:
+        return spots
+    if "red" not in spots or "green" not in spots:
+        raise InputError(
+            path,
+            "has one channel, and this assay needs two; if each dye has a file, "
+            "join them with `spotwise import`",
+        )
+    from spotwise.expression.normalize import normalize_slide
+    from spotwise.settings.expression import NormalizeSettings
+
+    return normalize_slide(spots, NormalizeSettings(within="median"))
+
+
+def _columns(
+    path: Path,
+    text: bytes,
+    loci: pl.DataFrame | None,
+    unit: Unit,
+    values: MatrixSettings,
+) -> list[Profile]:
+    if table := read_placed_ratios(path, text, unit):
+        spots, ratios = table
+        spots = spots if loci is None else _placed(path, spots.drop(LOCUS), loci)
+    else:
+        matrix = read_matrix(path, platform=values.platform)
+        spots, ratios = _placed(path, matrix.select(id="gene"), loci), matrix.drop("gene")
+    try:
+        ratios = as_log2(ratios, values)
+    except SpotwiseError as error:
+        raise InputError(path, str(error)) from None
+    for column in ratios:
+        if column.count() and abs(np.nanmedian(column.to_numpy())) > _MAX_LEVEL:
+            raise InputError(
+                path, f"`{column.name}` holds no ratios; give log2 of sample over reference"
+            )
+    return [make_profile(c.name, c.name, spots.with_columns(log2_ratio=c)) for c in ratios]
+
+
+def _placed(path: Path, spots: pl.DataFrame, loci: pl.DataFrame | None) -> pl.DataFrame:
+    if loci is None:
+        named = (loci_in_names(spots[key]) for key in ("name", "id") if key in spots)
+        placed = spots.hstack(max(named, key=lambda found: found["start"].count()))
+        if not placed["start"].count():
+            raise InputError(
+                path, "nothing says where its probes lie; give `positions` (--positions FILE)"
+            )
+    else:
+        placed = locate(spots, loci)
+    if lost := placed["start"].null_count():
+        say = log.warning if lost > len(placed) / 5 else log.info
+        say(
+            "%s: %d of %d probes have no single position, and are left out", path, lost, len(placed)
+        )
+    return placed
