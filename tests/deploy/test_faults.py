@@ -1,5 +1,6 @@
 """Runs that are killed or fill the disk, and the runs after them."""
 
+import re
 import shutil
 import subprocess
 
@@ -67,7 +68,7 @@ def test_a_full_disk_is_named_and_the_next_run_goes_on(
             mount("-o", f"remount,size={shutil.disk_usage(tmp_path).used + free}")
             run = call("spotwise", "run", tmp_path)
             assert run.returncode == 1
-            assert "disk is full" in run.stdout, run.stdout
+            assert re.search("disk is full|No space left", run.stdout), run.stdout
             assert "Traceback" not in run.stdout, run.stdout
             assert results(tmp_path).items() < expected.items()
         mount("-o", "remount,size=1g")
@@ -76,3 +77,23 @@ def test_a_full_disk_is_named_and_the_next_run_goes_on(
         assert results(tmp_path) == expected
     finally:
         subprocess.run(["umount", tmp_path], check=True)
+
+
+def test_each_stage_is_a_target_of_its_own(call, expected, fresh, results, tmp_path):
+    folder = fresh(tmp_path)
+    before = set()
+    for target, name in {
+        "grid": "grid.npz",
+        "segment": "segments.npz",
+        "quantify": "spots.tsv",
+        "normalize": "expression.tsv",
+        "differential": "t030_vs_pool.tsv",
+        "cluster": "clusters.tsv",
+        "enrich": "auto.tsv",
+        "report": "report.html",
+    }.items():
+        assert call("spotwise", "run", folder, target).returncode == 0
+        names = {path.name for path in folder.glob("results/**/*")}
+        assert name in names - before
+        before = names
+    assert results(folder) == expected

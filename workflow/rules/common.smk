@@ -8,7 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 
 try:
     from spotwise.cli.workflow.code import code_checksum
-    from spotwise.cli.workflow.launch import job_command
+    from spotwise.cli.workflow.launch import history, job_command
     from spotwise.cli.workflow.outcome import EXPRESSION, Outcome
     from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, make_plan
     from spotwise.cli.workflow.progress import Screen
@@ -31,6 +31,7 @@ else:
     # As a module. Any config/config.yaml may well be the other workflow's.
     plan = make_plan([], config, own_config=not config)
 
+HISTORY = history()
 SECTION_OUTPUTS = []
 
 

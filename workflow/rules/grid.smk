@@ -3,6 +3,7 @@ rule grid_slide:
     input:
         scans=plan.scans,
         layout=plan.layout,
+        history=HISTORY,
     output:
         grid="results/slides/{slide}/grid.npz",
         blocks="results/slides/{slide}/blocks.tsv",

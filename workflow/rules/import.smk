@@ -3,6 +3,7 @@ rule import_slide:
     input:
         tables=plan.files,
         layout=plan.layout,
+        history=HISTORY,
     output:
         spots="results/slides/{slide}/spots.tsv",
         record="results/provenance/import/{slide}.json",
@@ -33,6 +34,7 @@ if plan.config.matrix:
         """Read a finished matrix as log2 values."""
         input:
             matrix=plan.config.matrix.file,
+            history=HISTORY,
         output:
             expression=EXPRESSION,
             record="results/provenance/import.json",

@@ -1,5 +1,6 @@
 """One run of the sample experiment, then dry runs on changed copies of it."""
 
+import hashlib
 import re
 import shutil
 
@@ -7,6 +8,9 @@ import polars as pl
 import pytest
 from markupsafe import escape
 from sklearn.metrics import adjusted_rand_score
+
+from spotwise import __version__
+from spotwise.formats.provenance import read_record
 
 SLIDE_RULES = ["grid_slide", "segment_slide", "quantify_slide", "normalize_slide"]
 GO_RULES = ["slim", "enrich_contrast", "enrich_clusters"]
@@ -191,6 +195,44 @@ def test_scans_that_trade_places_are_measured_again_despite_their_dates(copy, pl
     assert planned("grid") == {"grid_slide": {"t000", "t015"}}
 
 
+def test_a_new_slide_is_the_only_one_measured(copy, planned):
+    shutil.copy(copy / "scans/t015.tif", copy / "scans/new.tif")
+    append(copy / "config/samples.tsv", "new\tscans/new.tif\tpool\tt015\n")
+    jobs = planned()
+    assert [jobs[rule] for rule in SLIDE_RULES] == [{"new"}] * 4
+
+
+def test_results_that_were_copied_without_their_history_are_not_trusted(copy, planned):
+    shutil.rmtree(copy / ".snakemake")
+    assert set(planned()) == set(RULES)
+
+
+def test_a_result_records_its_versions_settings_and_inputs(finished):
+    record = read_record(finished / "results/provenance/grid/t015.json")
+    scan = (finished / "scans/t015.tif").read_bytes()
+    assert record.inputs["scans/t015.tif"] == hashlib.sha256(scan).hexdigest()
+    assert "layout.gal" in record.inputs
+    assert record.settings["polarity"] == "auto"
+    assert (record.versions["spotwise"], record.versions["polars"]) == (__version__, pl.__version__)
+
+
+def test_a_corrupt_scan_stops_the_merge_until_the_sheet_excludes_it(call, copy):
+    (copy / "scans/t015.tif").write_bytes(b"II*\0 cut short")
+    run = call("spotwise", "run", copy)
+    assert run.returncode == 1
+    assert run.stdout.split("\n")[1].startswith("error: grid t015: scans/t015.tif: ")
+    assert len(run.stdout.splitlines()) <= 5
+    assert not (copy / "results/expression.tsv").exists()
+
+    sheet = read(copy / "config/samples.tsv")
+    sheet = sheet.with_columns(exclude=pl.when(slide="t015").then(pl.lit("yes")))
+    sheet.write_csv(copy / "config/samples.tsv", separator="\t")
+    run = call("spotwise", "run", copy, "normalize")
+    assert run.returncode == 0, run.stdout
+    assert "t015" not in read(copy / "results/expression.tsv").columns
+    assert "note: The sample sheet excludes t015." in run.stdout
+
+
 def test_a_failed_rerun_leaves_no_stale_result(call, copy):
     sheet = copy / "config/samples.tsv"
     sheet.write_text(sheet.read_text().replace("t030\tpool", "pool\tt030"))
@@ -198,5 +240,5 @@ def test_a_failed_rerun_leaves_no_stale_result(call, copy):
     assert run.returncode == 1
     assert "dye-swapped" in run.stdout
     left = [path.relative_to(copy / "results") for path in (copy / "results").rglob("*.*")]
-    assert {path.parts[0] for path in left} == {"slides"}
+    assert {path.parts[0] for path in left} == {"slides", "provenance"}
     assert sum(path.name == "normalized.tsv" for path in left) == 10

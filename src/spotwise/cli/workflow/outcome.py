@@ -50,8 +50,8 @@ class Outcome(logging.Handler):
         lines = warning_lines(Path(path) for job in jobs for path in job.log)
         if self.values and any(EXPRESSION in job.output for job in jobs):
             lines.append(self.values)
+        lines += [f"note: {note}" for note in self.notes]
         if any(REPORT in job.output for job in jobs):
-            lines += [f"note: {note}" for note in self.notes]
             lines.append(f"The report is {Path(REPORT).absolute()}")
         else:
             lines.append(f"The results are in {Path(REPORT).parent.absolute()}")

@@ -67,6 +67,8 @@ class Plan:
         )
         self.values = project.values if self.has_expression else ""
         self.notes = [note for note in (project.is_demo and _DEMO, self.config.note) if note]
+        if project.excluded:
+            self.notes.append(f"The sample sheet excludes {', '.join(project.excluded)}.")
         if assay.contrasts and project.untested:
             self.notes.append(f"Differential expression was skipped: {project.untested}.")
         if clusters and self._too_few:

@@ -19,12 +19,11 @@ _LOCKED = (
     "lock and run again:\n  spotwise run {folder} -- --unlock"
 )
 _QUIET_SECONDS = 30
-_SAID_BY_OUTCOME = ("RuleException", "CalledProcessError", "SpawnedJobError")
 _NOISE = (
     "At least one job did not complete successfully",
     "Exiting because a job execution failed",
     "Job failed, going on with independent jobs",
-    "Nothing to be done",
+    "Assuming unrestricted shared filesystem usage",
     "Removing output files of failed job",
 )
 
@@ -46,6 +45,7 @@ class Screen:
         if os.environ.pop(BRIEF, "") and not (
             asked.dryrun or asked.verbose or asked.printshellcmds
         ):
+            logging.raiseExceptions = False  # On a full disk, a traceback for each line of its log.
             for handler in logger.handlers:
                 if handler.name == "DefaultStreamHandler":
                     handler.filters.insert(0, self.filter)
@@ -53,32 +53,27 @@ class Screen:
     def filter(self, record: logging.LogRecord) -> bool:
         """Whether Snakemake should print this itself."""
         fields, message = vars(record), record.getMessage()
-        match fields.get("event"):
-            case "workflow_started":
+        if "[Errno 28]" in message:
+            self.close()
+            self.console.print("error: the disk is full. Make room and run again.")
+            return False
+        match fields.get("event"), fields.get("exception"):
+            case "workflow_started", _:
                 self.running = True
-            case "run_info":
+            case "run_info", _:
                 self._begin()
-            case "job_finished":
+            case "job_finished", _:
                 self._advance(fields["job_id"])
-            case "job_error" | "group_error":
-                pass
-            case "error" if fields.get("exception") == "LockException":
+            case "error", "LockException":
                 self.console.print(_LOCKED.format(folder=shlex.quote(str(Path.cwd()))))
-            case "error" if fields.get("exception") == "MissingRuleException":
+            case "error", "MissingRuleException":
                 self.console.print(f"error: {self._unknown_target()}")
-            case "error" if fields.get("exception") in _SAID_BY_OUTCOME:
-                pass
-            case "error":
-                self.close()
-                return not any(map(message.__contains__, _NOISE))
+            case ("job_error" | "group_error", _) | (_, "RuleException" | "CalledProcessError"):
+                pass  # The run ends with each failed job's own cause.
             case _ if message.startswith("Nothing to be done"):
                 self.console.print("Nothing to be done: the results are up to date.")
-            case _ if self.running:
-                return record.levelno >= logging.WARNING and not any(
-                    map(message.__contains__, _NOISE)
-                )
-            case _:
-                return True
+            case _ if not any(map(message.__contains__, _NOISE)):
+                return record.levelno >= logging.WARNING or not self.running
         return False
 
     def _unknown_target(self) -> str:
