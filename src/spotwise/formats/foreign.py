@@ -51,8 +51,9 @@ def read_foreign(
         if not (measured := recognise(path, read_text(path), settings)):
             raise InputError(
                 path,
-                "this is not a table from GenePix, Agilent Feature Extraction, Spot, ScanAlyze or "
-                "ImaGene; name its columns with `red` and `green`, or `signal`, under `tables`",
+                "this is not a table from GenePix, Agilent Feature Extraction, Spot, ScanAlyze, "
+                "ImaGene or NimbleGen; name its columns with `red` and `green`, or `signal`, "
+                "under `tables`",
             )
         files.append(measured)
     spots = assemble(files, settings, layout)
@@ -81,7 +82,8 @@ def recognise(path: Path, text: bytes, settings: TableSettings) -> Measured | No
 
 def program_of(text: bytes) -> str | None:
     """The program that wrote a spot table, from the titles near its start."""
-    titles = b"\n".join(set(_lines_with((b"mean", b"median", b"ch1i"), text[:_HEAD].lower())))
+    words = (b"mean", b"median", b"ch1i", b"probe_id")
+    titles = b"\n".join(set(_lines_with(words, text[:_HEAD].lower())))
     return next((name for name, (sign, _) in _READERS.items() if re.search(sign, titles)), None)
 
 
