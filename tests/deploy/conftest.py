@@ -86,11 +86,9 @@ def sabotage(tmp_path):
         folder = tmp_path / "sabotage"
         folder.mkdir(exist_ok=True)
         body = "".join(f"    {line}\n" for line in code.strip().splitlines())
-        (folder / "sitecustomize.py").write_text(
-            "import os, sys\n"
-            f"if sys.orig_argv[3:4] + sys.orig_argv[5:6] == ['spotwise.cli.workflow.job', {command!r}]:\n"
-            + body
-        )
+        job = ["spotwise.cli.workflow.job", command]
+        condition = f"if sys.orig_argv[3:6:2] == {job}:\n"
+        (folder / "sitecustomize.py").write_text(f"import os, sys\n{condition}{body}")
         return {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
 
     return sabotage
