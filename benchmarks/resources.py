@@ -36,8 +36,8 @@ def _rows(options: Options) -> Iterator[list[str]]:
             yield from _measure(f"{count} x {spots:,} spots", Path(name))
     go = options.data / "go/yeast-2019"
     with TemporaryDirectory() as name:
-        [matrix] = (options.data / "matrices/gasch2000").glob("*.*")
-        files = f"ontology: {next(go.glob('*.obo*'))}, annotations: {next(go.glob('*.gaf*'))}"
+        matrix = options.data / "matrices/gasch2000/matrix.tsv.gz"
+        files = f"ontology: {next(go.glob('*.obo*'))}, annotations: {next(go.glob('*.tsv*'))}"
         yield from _from_config("Gasch, whole GO", Path(name), f"matrix: {matrix}\ngo: {{{files}}}")
     with TemporaryDirectory() as name:
         run_process([sys.executable, "-c", _MATRIX, Path(name, "matrix.csv")])
@@ -70,4 +70,6 @@ def _jobs() -> list[tuple[str, str, str, str]]:
     """Rule, log, resources and command, in an order in which they can run."""
     words = [*SPOTWISE, "run", ".", "--", "-n", "-p", "--forceall", "--cores=1"]
     printed = subprocess.run(words, check=True, capture_output=True, text=True).stdout
-    return _JOB.findall(printed)
+    # The jobs of a group are printed by name.
+    first = {"grid_slide": 0, "segment_slide": 1, "quantify_slide": 2}
+    return sorted(_JOB.findall(printed), key=lambda job: first.get(job[0], len(first)))
