@@ -30,6 +30,8 @@ from spotwise.settings.assays.chip import ChipSettings
 log = logging.getLogger(__name__)
 
 _FRAGMENT = 500
+_WIDEST = 5000
+"""Of a default window: probes further apart share no fragment, and say nothing of each other."""
 _EDGE = 2.0
 """The z above which a region runs on."""
 _CORE = 1.5
@@ -193,9 +195,9 @@ def _scan(profile: Profile, settings: ChipSettings) -> _Scan:
     high = np.searchsorted(places, places + window // 2, side="right")
     counts, sums = high - low, np.concatenate([[0], np.cumsum(values)])
     means, tested = (sums[high] - sums[low]) / counts, counts >= settings.min_probes
-    if tested.sum() < MIN_PROBES:
+    if tested.sum() < max(MIN_PROBES, len(tested) / 4):
         raise SpotwiseError(
-            f"{profile.name}: only {tested.sum()} windows of {window} bases hold "
+            f"{profile.name}: only {tested.mean():.0%} of the windows of {window} bases hold "
             f"{settings.min_probes} probes; widen `window`, or lower `min_probes`"
         )
     level, scores = _scores(values[tested], means[tested], counts[tested])
@@ -211,7 +213,8 @@ def _window(gaps: Integers, min_probes: int) -> int:
     """Half a spacing to spare, so that evenly spaced probes do not lie at the windows' edges."""
     gaps = gaps[(gaps > 0) & (gaps < 2**41)]
     spacing = np.median(gaps) if len(gaps) else 0
-    return max(_FRAGMENT, int(spacing * (2 * min_probes - 1))) if min_probes > 1 else _FRAGMENT
+    wanted = spacing * (2 * min_probes - 1) if min_probes > 1 else 0
+    return int(np.clip(wanted, _FRAGMENT, _WIDEST))
 
 
 def _scores(values: Floats, means: Floats, counts: Integers) -> tuple[float, Floats]:

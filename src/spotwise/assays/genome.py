@@ -169,7 +169,7 @@ def _ordered(probes: pl.DataFrame) -> pl.DataFrame:
     keys = {name: chromosome_key(name) for name in probes["chromosome"].unique(maintain_order=True)}
     order = sorted({*keys.values()}, key=lambda k: (not k.isdecimal(), len(k) * k.isdecimal(), k))
     places = {key: place for place, key in enumerate(order)}
-    spellings = {key: name for name, key in reversed(keys.items())}
+    spellings = {key: name.removesuffix(".0") for name, key in reversed(keys.items())}
     rank = probes["chromosome"].replace_strict({name: places[key] for name, key in keys.items()})
     spelled = pl.Series([spellings[key] for key in order]).gather(rank)
     ranked = probes.with_columns(chromosome=spelled, rank=rank)

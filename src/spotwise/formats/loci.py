@@ -166,7 +166,7 @@ def _loci(table: Table, unit: Unit) -> pl.DataFrame | None:
         return next((loci for loci in titled if loci["start"].count()), None)
     names = table.text(_CHROMOSOME)
     names = names.set(names.str.to_lowercase().is_in(_UNPLACED).fill_null(False), None)
-    starts, ends = (_positions(table, title) for title in (_START, _END))
+    starts, ends = (_positions(table, title, unit) for title in (_START, _END))
     if unit == "auto":
         titled_in = (u for u, titles in _IN_UNITS.items() if table.find(titles) == starts.name)
         unit = next(titled_in, None) or _unit(table.path, names, starts)
@@ -179,11 +179,17 @@ def _loci(table: Table, unit: Unit) -> pl.DataFrame | None:
     return loci.select(pl.when(pl.all_horizontal(pl.all().is_not_null())).then(pl.all()))
 
 
-def _positions(table: Table, title: Name) -> pl.Series:
+def _positions(table: Table, title: Name, unit: Unit) -> pl.Series:
     cells = table.text(title, optional=True)
     # Genome browsers write 1,234,567, and two commas can be no decimal mark.
     if cells.str.contains(r",\d{3},").any():
         table = replace(table, frame=table.frame.with_columns(cells.str.replace_all(",", "")))
+    pointed = cells.str.contains(".", literal=True)
+    if pointed.any() and cells.filter(pointed).str.contains(r"^[1-9]\d{0,2}\.\d{3}$").all():
+        # Decimals are padded with zeros in every cell or in none.
+        padded = cells.filter(pointed).str.ends_with("0").any()
+        if unit == "bp" or (padded and not pointed.all()):
+            table.refuse(pointed, cells, "seems to have a thousands separator; remove it")
     values = table.numbers(title, optional=True)
     table.refuse(~values.is_between(0, _MAX_POSITION), values, "is no position on a chromosome")
     return values
@@ -191,7 +197,9 @@ def _positions(table: Table, title: Name) -> pl.Series:
 
 def _ends(start: pl.Expr, end: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     first, last = pl.min_horizontal(start, end), pl.max_horizontal(start, end)
-    return first.clip(1).alias("start"), last.clip(1).alias("end")
+    return pl.when(start.is_not_null()).then(first.clip(1)).alias("start"), last.clip(1).alias(
+        "end"
+    )
 
 
 def _unit(path: Path, chromosomes: pl.Series, positions: pl.Series) -> Unit:

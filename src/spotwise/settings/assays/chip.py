@@ -11,7 +11,7 @@ from spotwise.settings.assays.genome import GenomeSection, GenomeSettings
 class ChipSettings(GenomeSettings):
     window: Annotated[int, Field(ge=1, le=100_000_000)] | None = None
     """The bases over which ratios are averaged: about the length of the DNA fragments, or more for
-    broad histone marks. By default 500, or enough for five probes if they lie further apart."""
+    broad histone marks. By default enough for five probes, from 500 to 5,000."""
     min_probes: Annotated[int, Field(ge=1, le=25)] = 3
     """The fewest probes in a window that is tested. A shorter run of high ratios is taken for
     outliers. Set 1 for an array with one probe a promoter."""
