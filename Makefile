@@ -13,7 +13,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIN
 EXTRACT = $(BIN)/spotwise extract sample_data/scans/t000.tif --layout sample_data/layout.gal
 WARM_UP := $(VENV)/warm-up
 
-.PHONY: demo setup test test-slow lint bench
+.PHONY: demo setup test test-slow lint docs bench
 
 demo: setup
 	$(BIN)/spotwise run .
@@ -33,6 +33,9 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/snakemake --lint
 	$(BIN)/snakefmt --check Snakefile workflow
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/make_config.py > docs/config.md
 
 bench: setup $(VENV)/.dev
 	$(BIN)/python -m benchmarks

@@ -67,11 +67,12 @@ class GoSource(Settings):
     ontology: Path | None = None
     """The Gene Ontology as an OBO file. A GMT file of other gene sets needs none."""
     annotations: Path | None = None
-    """The organism's GO annotations."""
+    """The organism's annotations: GAF, gene2go, GMT or a table of gene and term, gzipped or not."""
     probes: Path | None = None
     """A table of each probe's gene, if the annotations do not know the ids on the array."""
     slim: Path | None = None
-    """The processes to group genes by. By default, the ontology's generic slim."""
+    """The processes to group genes by, as an OBO file or a list of GO ids. By default, the
+    ontology's generic slim."""
     processes: bool = True
     """Whether to group genes by process."""
 
@@ -93,7 +94,7 @@ class GoSettings(EnrichSettings, GoSource):
 
 class MatrixSource(MatrixSettings):
     file: Path
-    """A finished matrix to start from."""
+    """Genes by samples: TSV, CSV, a workbook, PCL, CDT, or a GEO series matrix or SOFT file."""
     groups: dict[str, Titles] | None = None
     """The columns of each group of replicates, as titles in which `*` stands for any text."""
 
@@ -116,44 +117,63 @@ class Config(Settings):
     samples: Path = SAMPLES
     """The sample sheet, with a row for each slide."""
     layout: Path | None = None
-    """The GAL file that says what was printed where."""
+    """The GAL file that says what was printed where. Without one, give the counts under `grid` or
+    let the blocks be found; genes are then named by position, such as 3-1-12."""
     matrix: MatrixSource | None = None
-    """In place of slides."""
+    """A finished matrix to start from, in place of slides. `matrix: FILE` alone is enough."""
     reference: str | None = None
     """The sample that the others are compared with. Not needed if just one is on every slide."""
     contrasts: dict[FolderName, str] | None = None
-    """Comparisons by name. By default, each replicated sample against the reference."""
+    """Comparisons by name, such as `{drugs: (a + b)/2 - wt}`. By default, each replicated sample
+    against the reference."""
     corrections: Path | None = None
-    """Blocks to pin and spots to reject. By default `CORRECTIONS`, if that file exists."""
+    """Blocks to pin and spots to reject. By default config/corrections.tsv, if it exists."""
     note: str | None = None
     """A line of your own for the top of the report."""
     go: GoSettings | None = None
     """Without it, clusters and contrasts are not tested for GO terms."""
 
     scan: ScanSettings = Field(default_factory=ScanSettings)
+    """How to read the scans. `file_red` and `file_green` in the sample sheet come before `dyes`."""
     grid: GridSettings = Field(default_factory=GridSettings)
+    """Where the spots are. With a layout file and an upright scan, none of it is needed."""
     segment: SegmentSettings = Field(default_factory=SegmentSettings)
+    """Which pixels belong to a spot."""
     tables: TableSettings = Field(default_factory=TableSettings)
+    """For spot tables of programs that spotwise does not know. A column is given by its title, in
+    which `{slide}` stands for the slide's name, so that slides can share one table."""
     normalize: NormalizeSection = Field(default_factory=NormalizeSection)
+    """Background, dye bias and differences between slides."""
     combine: CombineSettings = Field(default_factory=CombineSettings)
+    """How dye swaps and replicates are merged."""
     differential: DifferentialSettings = Field(default_factory=DifferentialSettings)
+    """The test behind each contrast."""
     clusters: dict[FolderName, Clustering] = Field(
         default_factory=lambda: {"auto": ClusterSettings()}, min_length=1
     )
-    """Clusterings by name. Each has its own folder of results and its own GO terms."""
+    """Clusterings by name. Each has its own results and GO terms, and the first leads the report.
+    By default there is one, `auto`."""
     known_labels: Path | None = None
-    """A table of the true class of some genes or samples, to score the clusterings against."""
+    """A table of `gene` (or `sample`) and `class`, against which the clusterings are scored."""
     report: ReportSettings = Field(default_factory=ReportSettings)
+    """What the report shows."""
 
     classify: ClassifySection | None = None
     """Without it, nothing is classified."""
     genotype: GenotypeSection | None = None
+    """For `assay: genotype`."""
     copy_number: CopyNumberSection | None = None
+    """For `assay: copy_number`."""
     chip: ChipSection | None = None
+    """For `assay: chip`."""
     splicing: SplicingSection | None = None
+    """For `assay: splicing`."""
     protein: ProteinSection | None = None
+    """For `assay: protein`."""
     sage: SageSection | None = None
+    """For `assay: sage`."""
     fingerprint: FingerprintSection | None = None
+    """For `assay: fingerprint`."""
 
     @model_validator(mode="before")
     @classmethod

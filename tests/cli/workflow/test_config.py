@@ -1,16 +1,16 @@
 import re
+import runpy
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from spotwise.cli.workflow.config import read_keys, validate
 from spotwise.cli.workflow.project import open_project
 from spotwise.errors import SpotwiseError
-from spotwise.settings.base import section_of
 from spotwise.settings.project import CONFIG, Config
 
 
@@ -96,20 +96,22 @@ def test_the_shipped_config_sets_nothing(checkout):
     assert validate(read_keys(checkout / CONFIG), "config") == Config()
 
 
-def test_the_shipped_config_explains_every_key_and_shows_its_default(checkout):
-    text = (checkout / CONFIG).read_text()
-    shown = yaml.safe_load(re.sub(r"(?m)^( *)# ", r"\1", text))
-    sections = [(Config, shown)]
-    for name, field in Config.model_fields.items():
-        if section := section_of(field.annotation):
-            sections.append((section, shown[name]["auto"] if name == "clusters" else shown[name]))
-    for section, keys in sections:
-        assert set(keys) == set(section.model_fields)
-        for name, field in section.model_fields.items():
-            if not section_of(field.annotation):
-                value = TypeAdapter(field.annotation).validate_python(keys[name])
-                assert field.is_required() or field.default in (None, value), name
-                assert re.search(rf"## .+\n *# {name}: ", text), f"{name} is not explained"
+def test_the_shipped_configs_examples_are_valid(checkout):
+    text = (checkout / CONFIG).read_text().partition("\n\n")[2]
+    assert validate(yaml.safe_load(re.sub(r"(?m)^# ", "", text)), "config").reference == "pool"
+
+
+def test_the_reference_is_made_from_the_settings(checkout):
+    page = runpy.run_path(checkout / "docs/make_config.py")["page"]()
+    assert (checkout / "docs/config.md").read_text() == page, "run `make docs`"
+
+
+def test_the_conda_environment_has_every_library_that_a_job_needs(checkout):
+    needed = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["dependencies"]
+    text = (checkout / "workflow/envs/spotwise.yaml").read_text()
+    *conda, pip = yaml.safe_load(text)["dependencies"]
+    listed = {line.replace(" ", "").replace("-base", "") for line in conda + pip["pip"]}
+    assert [line for line in needed if line not in listed] == ["snakemake>=9.27"]
 
 
 def test_a_config_file_on_the_command_line_replaces_the_projects(project):
