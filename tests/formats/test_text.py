@@ -149,6 +149,21 @@ def test_written_numbers_are_short_and_small_ones_survive(tmp_path):
     assert read_table(path).numbers("p")[2] == pytest.approx(1.5e-300, rel=1e-6, abs=0)
 
 
+@given(st.lists(st.floats(-1e308, 1e308), max_size=50))
+def test_no_number_is_written_with_stray_digits(tmp_path_factory, numbers):
+    path = tmp_path_factory.mktemp("digits") / "out.tsv"
+    numbers = [4.1971031e-70, 1.23456789e30, 1.23456789e-300, 123456789012.0, *numbers]
+    write_tsv(pl.DataFrame({"p": numbers}), path)
+    for number, cell in zip(numbers, path.read_text().split()[1:], strict=True):
+        assert len(cell.split("e")[0].replace(".", "").strip("-0")) <= 7
+        assert float(cell) == pytest.approx(number, rel=1e-6, abs=0)
+
+
+def test_titles_that_look_like_patterns_are_text(read):
+    table = read("id\t*\t^i.*$\na\t1\t2\n")
+    assert [table.numbers(title).item() for title in ("*", "^i.*$")] == [1, 2]
+
+
 def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(ZeroDivisionError), atomic(tmp_path / "out") as scratch:
         scratch.write_text("half")

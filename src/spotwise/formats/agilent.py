@@ -1,6 +1,7 @@
 """Agilent Feature Extraction text files."""
 
 import logging
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -54,5 +55,5 @@ def _warn_if_short(table: Table) -> None:
         rows = dict(zip(titles, values, strict=False)).get("Grid_NumRows", "")
         last = table.integers("Row")[-1]
         # Some versions count each staggered pair of rows as one.
-        if rows.isdecimal() and last < int(rows) // 2:
+        if re.fullmatch("[0-9]{1,9}", rows) and last < int(rows) // 2:
             log.warning("%s ends in row %d of %s; is it cut short?", table.path, last, rows)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.formats.text import MISSING, read_table
+from spotwise.formats.text import MISSING, Table, read_table
 
 _GENE = ("gene", "gene_id", "id", "orf", "yorf")
 _CLUSTER = ("cluster", "group")
@@ -13,7 +13,10 @@ _LABEL = ("class", "label", *_CLUSTER)
 
 def read_clusters(path: Path) -> pl.DataFrame:
     """`gene` (String) and `cluster` (Int32; 0 is no cluster), in the file's order."""
-    table = read_table(path, required=[_GENE, _CLUSTER])
+    return _clusters(read_table(path, required=[_GENE, _CLUSTER]))
+
+
+def _clusters(table: Table) -> pl.DataFrame:
     table = table.without_totals(table.text(_GENE).name)
     genes, clusters = table.text(_GENE), table.integers(_CLUSTER)
     if genes.is_empty():
@@ -55,7 +58,7 @@ def read_clusters_or_changes(path: Path) -> pl.DataFrame:
     """As `read_clusters`, or `gene log2_fold_change q_value` of a differential table's genes."""
     table = read_table(path, required=[_GENE, (*_CLUSTER, "log2_fold_change")])
     if table.find(_CLUSTER):
-        return read_clusters(path)
+        return _clusters(table)
     table = table.without_totals(table.text(_GENE).name)
     genes, q_values = table.text(_GENE), table.numbers("q_value")
     table.refuse(genes.is_null(), genes, "names no gene")

@@ -25,7 +25,10 @@ _ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]
 def read_text(path: Path) -> bytes:
     """A text file or workbook, gzipped or not, as UTF-8 with no BOM and with LF line ends."""
     with _reading(path):
-        raw = _read_bytes(path)
+        return _as_text(_read_bytes(path), path)
+
+
+def _as_text(raw: bytes, path: Path) -> bytes:
     if raw.startswith(_WORKBOOKS):
         from spotwise.formats.workbook import workbook_text
 

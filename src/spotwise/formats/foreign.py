@@ -15,6 +15,7 @@ from spotwise.formats.encoding import read_text
 from spotwise.formats.identities import identities
 from spotwise.formats.measured import Measured, Reading
 from spotwise.formats.named_columns import read_named
+from spotwise.formats.positions import stops_in_a_block
 from spotwise.model import POSITION, Flag
 from spotwise.settings.tables import TableSettings
 
@@ -55,6 +56,11 @@ def read_foreign(
                 "ImaGene or NimbleGen; name its columns with `red` and `green`, or `signal`, "
                 "under `tables`",
             )
+        # These programs measure whole rectangles, printed or not.
+        if measured.program in ("GenePix", "Spot", "ScanAlyze") and stops_in_a_block(
+            measured.spots
+        ):
+            raise measured.table.error("the last block stops here; the file is cut short", -1)
         files.append(measured)
     spots = assemble(files, settings, layout)
     if "signal_foreground" not in spots and not {"red_foreground", "green_foreground"} <= {

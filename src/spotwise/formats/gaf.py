@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
+from spotwise.formats.text import refuse_cut_short
 
 _COLUMNS = {
     "database": 0,
@@ -25,6 +26,7 @@ _SHAPE = (
 
 def parse_gaf(text: bytes, path: Path) -> pl.DataFrame:
     """A row for each row of the file, in the columns of `read_annotations`, and `taxon`."""
+    refuse_cut_short(text, "\t", path)
     line = pl.col("line")
     # Split by hand: GAF has no quoting, and gene names hold stray quotes. A spreadsheet adds some.
     cells = {

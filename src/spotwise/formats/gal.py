@@ -10,7 +10,7 @@ import polars as pl
 
 from spotwise.formats.atf import read_records, write_atf
 from spotwise.formats.kinds import spot_kind
-from spotwise.formats.positions import check_spot_count, read_positions
+from spotwise.formats.positions import check_spot_count, read_positions, stops_in_a_block
 from spotwise.formats.text import Table, read_table
 from spotwise.model import POSITION, Block, BlockGeometry, Layout
 
@@ -84,6 +84,9 @@ def _blocks(spots: pl.DataFrame, records: dict[str, str], table: Table) -> tuple
     check_spot_count(sum(block.rows * block.columns for block in blocks.values()), table)
     count = records.get("blockcount", "")
     expected = max(len(blocks), int(count) if re.fullmatch("[0-9]{1,9}", count) else 0)
+    if len(reach) < expected and stops_in_a_block(spots):
+        problem = f"the spots stop here, in block {len(reach)} of {expected}; the file is cut short"
+        raise table.error(problem, -1)
     if len(reach) < expected:
         log.warning(
             "%s declares %d blocks but lists spots in %d; check that it is not cut short",

@@ -11,6 +11,7 @@ from spotwise.formats.text import read_table
 
 _BEGIN = rb'(?mi)^"?!(series_matrix|dataset|sample)_table_begin.*\n'
 _END = rb'(?mi)^"?!\w+_table_end'
+_SAMPLE_LINES = (rb"\n!Series_sample_id *=", rb"\n\^SAMPLE *=")
 _HEADING = rb'(?mi)^"?(\^(series|sample|platform|dataset) *=|!series_(title|geo_accession))'
 
 
@@ -43,20 +44,29 @@ def read_geo(text: bytes, path: Path, platform: str | None) -> pl.DataFrame:
         name = _last(rb"\^sample", above) or f"line {line}"
         sample = pl.DataFrame([ids, table.numbers("VALUE").alias(name)])
         platforms[_last(rb"!sample_platform_id", above)].append(sample)
+    listed, present = (len(re.findall(mark, text)) for mark in _SAMPLE_LINES)
+    if platforms and (present < listed or _last_has_lost_its_table(text[start:])):
+        raise InputError(path, "it ends before its last sample; download the file again")
     if not platforms:
         raise InputError(path, "this GEO file holds no values; use the series' supplementary files")
     # An ID_REF means another gene on another platform.
     chosen = platform or (next(iter(platforms)) if len(platforms) == 1 else None)
     if chosen is None or chosen not in platforms:
-        listed = ", ".join(f"{name} ({len(found)})" for name, found in platforms.items())
+        choices = ", ".join(f"{name} ({len(found)})" for name, found in platforms.items())
         raise InputError(
             path,
-            f"the samples are on the platforms {listed}, whose ids do not correspond; "
+            f"the samples are on the platforms {choices}, whose ids do not correspond; "
             "choose one with `spotwise import-matrix --platform`",
         )
     genes = pl.concat(s.select("gene") for s in platforms[chosen]).unique(maintain_order=True)
     aligned = (genes.join(s, "gene", "left", maintain_order="left") for s in platforms[chosen])
     return genes.with_columns(sample.to_series(1) for sample in aligned)
+
+
+def _last_has_lost_its_table(tail: bytes) -> bool:
+    """A sample with no values says so in its last line: a row count of 0."""
+    _, heading, sample = tail.rpartition(b"\n^SAMPLE")
+    return bool(heading) and not re.search(rb"!Sample_data_row_count *= *0", sample)
 
 
 def _last(key: bytes, text: bytes) -> str:

@@ -53,7 +53,8 @@ def read_matrix(path: Path, *, platform: str | None = None) -> pl.DataFrame:
             "there is no column of numbers; a matrix has gene ids first, then a column a sample"
         )
     _check_titles(table, titles[ids], [titles[name] for name in samples])
-    if skipped := [name for name in titles if name != ids and name not in samples]:
+    taken = {ids, *samples}
+    if skipped := [name for name in titles if name not in taken]:
         log.info("%s: not read as samples: %s", path, ", ".join(skipped))
     genes = table.frame[ids]
     table.refuse(genes.is_null(), genes, "names no gene; give every row an id")

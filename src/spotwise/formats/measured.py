@@ -6,7 +6,7 @@ import polars as pl
 
 from spotwise.formats.header import Name
 from spotwise.formats.text import Table
-from spotwise.model import Flag
+from spotwise.model import MAX_SPOTS, Flag
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ def marked(table: Table, *titles: str) -> pl.Series:
 
 def block_numbers(table: Table, *titles: Name) -> pl.Series:
     """Number blocks left to right, then down, from the columns of their row and column."""
+    if table.frame.is_empty():
+        raise table.error("no spots are listed below the titles")
     down, across = (table.integers(title) for title in titles)
     for place, title in zip((down, across), titles, strict=True):
         table.refuse(place < 1, table.text(title), "is below 1, where counting starts")
-    return (down - 1) * across.max() + across
+    blocks = (down.cast(pl.Int64) - 1) * across.max() + across
+    table.refuse(blocks > MAX_SPOTS, table.text(titles[0]), "is too large for a block's place")
+    return blocks

@@ -56,9 +56,24 @@ def printable(frame: pl.LazyFrame) -> pl.LazyFrame:
     text = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
     runs = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_HARMLESS)
     return frame.with_columns(
-        cs.float().cast(pl.Float64).fill_nan(None).round_sig_figs(DIGITS),
+        rounded(cs.float()),
         pl.when(runs).then("'" + text).when(text != "").then(text).name.keep(),
     )
+
+
+def rounded(numbers: pl.Expr) -> pl.Expr:
+    """To `DIGITS` significant digits, with null for NaN."""
+    floats = numbers.cast(pl.Float64).fill_nan(None)
+    return floats.map_batches(_round, pl.Float64, is_elementwise=True)
+
+
+def _round(numbers: pl.Series) -> pl.Series:
+    result, size = numbers.round_sig_figs(DIGITS), numbers.abs()
+    # Polars scales by a power of ten, which is not exact this far from 1 and leaves stray digits.
+    far = ((size >= 10**DIGITS) | size.is_between(0, 1e-15, closed="none")).arg_true()
+    if len(far):
+        result.scatter(far, [float(f"{number:.{DIGITS}g}") for number in numbers.gather(far)])
+    return result
 
 
 def _guard_title(title: str) -> str:

@@ -31,6 +31,20 @@ def checked_positions(table: Table, blocks: pl.Series | None, *within: pl.Series
     return positions
 
 
+def stops_in_a_block(positions: pl.DataFrame) -> bool:
+    """Whether the rows go through whole blocks of one shape, then stop within a row of the last."""
+    blocks = positions.group_by("block", maintain_order=True).agg(
+        pl.col("row", "column").max(), spots=pl.len()
+    )
+    *whole, (_, _, _, spots) = blocks.rows()
+    if len(shapes := {block[1:] for block in whole}) != 1:
+        return False
+    rows, columns, full = shapes.pop()
+    _, row, column = positions.row(-1)[:3]
+    in_order = spots == (row - 1) * columns + column
+    return bool(full == rows * columns > spots and in_order and column < columns)
+
+
 def check_spot_count(count: int, table: Table) -> None:
     if count > MAX_SPOTS:
         raise InputError(

@@ -11,13 +11,22 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.encoding import read_text
-from spotwise.formats.header import Header, Name, aliases, extent, find_header, title_key
+from spotwise.formats.encoding import MAX_LINE, read_text
+from spotwise.formats.header import (
+    Header,
+    Name,
+    aliases,
+    extent,
+    find_header,
+    split_line,
+    title_key,
+)
 from spotwise.formats.output import GUARDED
 
 log = logging.getLogger(__name__)
@@ -25,11 +34,18 @@ log = logging.getLogger(__name__)
 MISSING = ("na", "n/a", "nan", "null", "none", "error", "?", "-", "--", ".")
 """Cells that stand for no number, in any letter case. So do a spreadsheet's `#N/A` and its kin."""
 
+MAX_COLUMNS = 100_000
+MAX_EMPTY_CELLS = 20_000_000
+"""That are only implied, by rows shorter than the titles. They take memory but no bytes."""
+
+_RECENT_LINES = 50
 _SPREADSHEET_ERROR = r"^#(n/a|div/0!|num!|value!)$"
 _MAYBE_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _DECIMAL_COMMA = r"^[-+]?\d*,\d+([eE][-+]?\d+)?$"
 # A minus sign or an en dash, as pasted from a paper, that starts a number or its exponent.
 _TYPESET_MINUS = rb'\xe2(?:\x88\x92|\x80\x93)(?:(?<![^\s,;"]...)|(?<=\d[eE]...))(?=[.,]?\d)'
+# Polars takes such a name for a choice of columns.
+_PATTERN = re.compile(r"(?s)\A(\*|\^.*\$)\Z")
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average|median):?$"
 
 
@@ -40,7 +56,8 @@ class Table:
     path: Path
     frame: pl.DataFrame
     """All String, without outer spaces; an empty cell is null; empty rows are left out. A column
-    with no title is named `column_N`, and the second of two with one title `TITLE_2`."""
+    with no title is named `column_N`, and the second of two with one title `TITLE_2`.
+    The titles `*` and `^...$` get a closing `_`."""
     titles: tuple[str, ...]
     """As the file has them, one for each column of `frame`: they may be empty or repeat."""
     lines: pl.Series
@@ -52,16 +69,27 @@ class Table:
 
     def find(self, name: Name) -> str | None:
         """The name in `frame` of a column, or None if the file has no such column."""
-        if isinstance(name, str) and self.titles.count(name) < 2 and name in self.frame:
+        if isinstance(name, str) and name in self._plain_names:
             return name
-        keys = [title_key(title) for title in self.titles]
         for alias in aliases(name):
-            key = title_key(alias)
-            if keys.count(key) > 1:
+            columns = self._by_key.get(title_key(alias), [])
+            if len(columns) > 1:
                 raise self.error(f"two columns are titled `{alias}`; rename or remove one")
-            if key in keys:
-                return self.frame.columns[keys.index(key)]
+            if columns:
+                return columns[0]
         return None
+
+    @cached_property
+    def _plain_names(self) -> set[str]:
+        times = Counter(self.titles)
+        return {name for name in self.frame.columns if times[name] < 2}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for title, name in zip(self.titles, self.frame.columns, strict=False):
+            columns.setdefault(title_key(title), []).append(name)
+        return columns
 
     def text(self, name: Name, *, optional: bool = False) -> pl.Series:
         """A column's cells. An `optional` column that the file lacks is all null."""
@@ -164,10 +192,13 @@ def read_table(
     body = stream.read()
     del stream, text
     header = replace(header, line=header.line + skipped)
+    _check_size(body, header, path)
+    if not (comments or typed):
+        refuse_cut_short(body, header.separator, path, above=header.line)
     cells, lines = _parse(body, header, path)
     titles = _titles(cells, header, lines, path, row_names_repeat=not required)
     kept = [n for n, title in enumerate(titles) if title or _is_used(cells[:, n])]
-    names = _distinct([titles[n] or f"column_{n + 1}" for n in kept])
+    names = _distinct([_PATTERN.sub(r"\g<0>_", titles[n]) or f"column_{n + 1}" for n in kept])
     frame = cells.select(pl.nth(n).alias(name) for n, name in zip(kept, names, strict=True))
     return Table(
         path,
@@ -178,6 +209,37 @@ def read_table(
         header.separator,
         header.line,
     )
+
+
+def refuse_cut_short(text: bytes, separator: str, path: Path, *, above: int = 0) -> None:
+    """A last line with no line end, and fewer cells than each of those before it, is a stump."""
+    if text.endswith(b"\n"):
+        return
+    tail = text[-2 * MAX_LINE :].rsplit(b"\n", _RECENT_LINES)[-_RECENT_LINES:]
+    *before, last = (split_line(line.decode(errors="replace"), separator) for line in tail)
+    widths = [len(cells) for cells in before if any(cells) and not cells[0].startswith("!")]
+    if len(widths) < 3 or not any(last) or len(last) >= min(widths):
+        return
+    if not re.match(_SUMMARY, last[0]):
+        raise InputError(
+            path,
+            "the last row ends early, so the file is cut short; copy it again or complete the row",
+            line=above + text.count(b"\n") + 1,
+        )
+
+
+def _check_size(body: bytes, header: Header, path: Path) -> None:
+    width = len(header.titles)
+    if width > MAX_COLUMNS:
+        problem = f"there are {width:,} columns, past the limit of {MAX_COLUMNS:,}"
+        raise InputError(path, problem, line=header.line)
+    rows = body.count(b"\n")
+    if (width + 2) * rows > MAX_EMPTY_CELLS + 2 * len(body):
+        raise InputError(
+            path,
+            f"{rows:,} rows of {width:,} columns are nearly all empty, past the limit of "
+            f"{MAX_EMPTY_CELLS:,} missing cells; delete the empty rows and columns",
+        )
 
 
 def _parse(body: bytes, header: Header, path: Path) -> tuple[pl.DataFrame, pl.Series]:

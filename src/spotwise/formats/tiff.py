@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
+from tifffile import (
+    COMPRESSION,
+    EXTRASAMPLE,
+    PHOTOMETRIC,
+    PLANARCONFIG,
+    RESUNIT,
+    TIFF,
+    TiffFile,
+    TiffPage,
+)
 
 from spotwise.errors import InputError
 from spotwise.formats.dyes import Dye, dye_from_tag
@@ -20,7 +29,14 @@ from spotwise.threads import thread_count
 X_POSITION, Y_POSITION, PAGE_NAME = 286, 287, 285
 _GEL_ENCODING, _GEL_SCALE, _AGILENT = 33445, 33446, 37701
 _SQUARE_ROOT = 2
-_MAX_PAGES = 64
+_MAX_PAGES, _MAX_TILE = 64, 2**24
+_PADDING = 7
+"""Bytes that a writer may add to a strip."""
+_OF_BYTES = (
+    *(COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS),
+    *(COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA),
+)
+"""Compressions that do not store the picture's size themselves."""
 _COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
 _LOSSY = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
 _MICRONS = {RESUNIT.INCH: 25_400, RESUNIT.CENTIMETER: 10_000, RESUNIT.MILLIMETER: 1000}
@@ -42,6 +58,7 @@ def tiff_pages(tiff: TiffFile, path: Path) -> list[Page]:
         len(kept) == 1 and any(_is_damaged_twin(page, kept[0]) for page in dropped)
     ):
         raise corrupt(path, "the pages of its dyes differ in size or depth")
+    _check_apart(tiff, every, kept, path)
     pages = [_describe(page, every, path) for page in kept]
     if len(pages) > 1 and len({page.dye for page in pages}) == 1:
         # One description copied to every page says nothing about any of them.
@@ -64,6 +81,55 @@ def _check_whole(tiff: TiffFile, images: Sequence[TiffPage], path: Path) -> None
             start and size and start + size <= file.size for start, size in pieces
         ):
             raise corrupt(path, "pixels are missing")
+
+
+def _check_apart(
+    tiff: TiffFile, every: Sequence[TiffPage], kept: Sequence[TiffPage], path: Path
+) -> None:
+    """Pixels have no checksum, but a wrong offset makes them overlap something else."""
+    form = tiff.tiff
+    own = [p for page in kept for p in zip(page.dataoffsets, page.databytecounts, strict=True)]
+    others = {(0, 2 * form.offsetsize)}
+    for page in every:
+        others.add((page.offset, form.tagnosize + len(page.tags) * form.tagsize + form.offsetsize))
+        # Some writers count a text's closing zero without writing it.
+        others |= {(tag.valueoffset, tag.valuebytecount - 1) for tag in page.tags}
+        if page not in kept:
+            others |= {*zip(page.dataoffsets, page.databytecounts, strict=False)} - {*own}
+    spans = [(*span, True) for span in own] + [(*span, False) for span in others if span[1] > 0]
+    end = pixels_end = 0
+    for start, size, is_pixels in sorted(spans):
+        if start < (end if is_pixels else pixels_end):
+            raise corrupt(path, "its pixels overlap other data")
+        end = max(end, start + size)
+        pixels_end = start + size if is_pixels else pixels_end
+
+
+def _check_encoding(page: TiffPage, path: Path) -> None:
+    """Under a wrong compression, width or depth, any bytes decode to some picture."""
+    height, width = (
+        (page.tilelength, page.tilewidth) if page.is_tiled else (page.rowsperstrip, page.imagewidth)
+    )
+    if height * width > max(_MAX_TILE, 4 * page.imagelength * page.imagewidth):
+        raise corrupt(path, "its tiles are far larger than the picture")
+    if (
+        page.compression not in _OF_BYTES
+        or page.photometric == PHOTOMETRIC.YCBCR
+        or page.fillorder > 1
+    ):
+        return
+    samples = page.samplesperpixel if page.planarconfig == PLANARCONFIG.CONTIG else 1
+    size = height * math.ceil(width * samples * page.bitspersample / 8)
+    # A lone strip may be padded to the number of rows that its tag gives.
+    padded = size // height * page.tags.valueof("RowsPerStrip", height)
+    stored = page.databytecounts[0]
+    if page.compression != COMPRESSION.NONE:
+        page.parent.filehandle.seek(page.dataoffsets[0])
+        data = page.parent.filehandle.read(stored)
+        room = min(max(size, padded), 2 * size) + 2 * _PADDING
+        stored = len(TIFF.DECOMPRESSORS[page.compression](data, out=room))
+    if not (size <= stored <= size + _PADDING or stored == padded):
+        raise corrupt(path, "its pixels do not fit its size and compression")
 
 
 def _dye(page: TiffPage) -> Dye | None:
@@ -104,6 +170,7 @@ def _describe(page: TiffPage, every: Sequence[TiffPage], path: Path) -> Page:
     power, scale = _gel_encoding(page, every)
 
     def decode() -> Array:
+        _check_encoding(page, path)
         stored = page.asarray(squeeze=False, maxworkers=thread_count())[:, 0]
         planes = stored[..., 0] if stored.shape[-1] == 1 else np.moveaxis(stored[0], -1, 0)
         planes = planes[:samples] if palette is None else palette[:, planes[0]]

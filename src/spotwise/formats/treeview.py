@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from spotwise.formats.output import DIGITS, atomic, printable
+from spotwise.formats.output import atomic, printable, rounded
 from spotwise.model import Dendrogram, Integers
 
 Prefix = Literal["GENE", "ARRY"]
@@ -74,7 +74,7 @@ def _write(table: pl.DataFrame, path: Path, header: list[list[str]]) -> None:
     with atomic(path) as scratch, scratch.open("wb") as file:
         file.write("".join("\t".join(line) + "\n" for line in header).encode())
         file.flush()
-        numbers = pl.col(pl.Float64).fill_nan(None).round_sig_figs(DIGITS)
+        numbers = rounded(pl.col(pl.Float64))
         table.lazy().with_columns(numbers).sink_csv(
             file, separator="\t", include_header=False, quote_style="never"
         )

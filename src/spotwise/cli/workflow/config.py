@@ -15,6 +15,8 @@ from spotwise.settings.base import section_of
 from spotwise.settings.project import Config
 
 MAX_BYTES = 1_000_000
+MAX_VALUES, MAX_DEPTH = 100_000, 20
+"""With each alias counted as all that it stands for."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -26,28 +28,59 @@ class _Loader(yaml.SafeLoader):
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
+    def __init__(self, text: bytes) -> None:
+        super().__init__(text)
+        self.depth = self.values = self.characters = 0
+        self.sizes: dict[yaml.Node | None, tuple[int, int]] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        """Count as the file is read: nine lines of aliases can stand for a billion values."""
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        line = event.start_mark.line + 1
+        if getattr(event, "tag", None):
+            raise _Refused("a value starts with `!`; put single quotes around it", line)
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise _Refused(f"is nested past the limit of {MAX_DEPTH} levels", line)
+        before = self.values, self.characters
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        if not isinstance(event, yaml.AliasEvent):
+            self.values += 1
+            self.characters += len(getattr(event, "value", ""))
+            self.sizes[node] = self.values - before[0], self.characters - before[1]
+        elif node in self.sizes:
+            self.values += self.sizes[node][0]
+            self.characters += self.sizes[node][1]
+        else:
+            raise _Refused("an alias stands within what it names; write the values out", line)
+        if self.values > MAX_VALUES or self.characters > MAX_BYTES:
+            limit = f"{MAX_VALUES:,} values or {MAX_BYTES:,} characters"
+            raise _Refused(f"with its aliases written out, it passes the limit of {limit}", line)
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         lines: dict[str, int] = {}
         for key, _ in node.value:
             name = str(key.value)
             if name in lines:
                 problem = f"`{name}` is already set on line {lines[name]}; keep one of the two"
-                raise _DuplicateKey(problem, key.start_mark.line + 1)
+                raise _Refused(problem, key.start_mark.line + 1)
             lines[name] = key.start_mark.line + 1
         return super().construct_mapping(node, deep)
 
 
-class _DuplicateKey(Exception):
+class _Refused(Exception):
     """Its arguments are the problem and the line."""
 
 
 def read_keys(path: Path) -> dict[str, Any]:
     """The keys of a YAML file, not yet checked."""
-    if path.stat().st_size > MAX_BYTES:
+    if path.stat().st_size > MAX_BYTES or len(text := read_text(path)) > MAX_BYTES:
         raise InputError(path, f"is too large for a config (over {MAX_BYTES:,} bytes)")
     try:
-        keys = yaml.load(read_text(path), _Loader)
-    except _DuplicateKey as error:
+        keys = yaml.load(text, _Loader)
+    except _Refused as error:
         raise InputError(path, error.args[0], line=error.args[1]) from None
     except yaml.MarkedYAMLError as error:
         raise InputError(
@@ -56,7 +89,7 @@ def read_keys(path: Path) -> dict[str, Any]:
             "single quotes around a value that holds a colon or a backslash.",
             line=error.problem_mark.line + 1 if error.problem_mark else None,
         ) from None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, ValueError, OverflowError):
         raise InputError(path, "is not YAML; save it as plain text") from None
     if not isinstance(keys, dict | None):
         raise InputError(path, "must hold `key: value` lines, with a space after each colon")
