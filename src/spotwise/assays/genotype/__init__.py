@@ -1,0 +1,1 @@
+"""Genotypes of SNPs and indels from the intensities of their two alleles."""

@@ -1,0 +1,121 @@
+"""`spotwise genotype`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+from cyclopts import Parameter
+
+from spotwise.assays.genotype import tables as describe
+from spotwise.assays.genotype.calls import call_genotypes
+from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.errors import InputError, SpotwiseError
+from spotwise.formats.alleles import read_alleles, read_males, read_sites
+from spotwise.formats.output import refuse_overwrite, write_tsv
+from spotwise.formats.spots import read_spots
+from spotwise.formats.vcf import placed_sites, write_vcf
+from spotwise.model import Floats
+from spotwise.settings.assays.genotype import GenotypeSettings
+
+log = logging.getLogger(__name__)
+
+_DETAILS = ("confidence.tsv", "sites.tsv", "samples.tsv", "examples.tsv")
+
+
+def genotype(
+    tables: list[Path],
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    details: Path | None = None,
+    vcf: Path | None = None,
+    sites: Path | None = None,
+    sexes: Path | None = None,
+    slides: Names = None,
+    settings: Annotated[GenotypeSettings | None, Parameter(name="*")] = None,
+) -> None:
+    """Call SNP and indel genotypes from two alleles' intensities.
+
+    Example: `spotwise genotype A.tsv B.tsv -o calls.tsv`
+
+    Parameters
+    ----------
+    tables
+        Sites by samples for allele A, then for allele B; or, with `--slides`, spot tables.
+    output
+        The table to write: the count of A alleles, or an empty cell for a no-call.
+    details
+        A folder for `confidence.tsv`, `sites.tsv`, `samples.tsv` and `examples.tsv`.
+    vcf
+        Also write the calls as VCF. It needs `--sites` with positions and alleles.
+    sites
+        A table of `site`, `chromosome` and, for a VCF, `position`, `allele_a` and `allele_b`.
+    sexes
+        A table of `sample` and `sex`, which sets the copies of X and Y.
+    slides
+        The sample on a two-channel slide. Repeat it for each spot table, in order.
+    """
+    settings = settings or GenotypeSettings()
+    extras = [details / name for name in _DETAILS] if details else []
+    refuse_overwrite([output, vcf, details, *extras], [*tables, sites, sexes])
+    if (vcf or sexes) and not sites:
+        raise SpotwiseError("--vcf and --sexes need --sites, to say where the sites lie")
+    ids, samples, a, b = _intensities(tables, slides, settings)
+    if ids.name in samples:
+        ids = ids.alias("_" + max(samples, key=len))
+    places = _places(ids, sites)
+    if sites and vcf and placed_sites(places).is_empty():
+        raise InputError(sites, "a VCF needs `position`, and `allele_a` and `allele_b` in bases")
+    male = read_males(sexes, samples) if sexes else [None] * len(samples)
+    ploidy = describe.ploidy_of(places["chromosome"], male, settings.haploid)
+
+    result = call_genotypes(a, b, settings, ploidy)
+
+    by_sample = describe.sample_table(samples, result)
+    if details:
+        by_site = describe.site_table(ids, result)
+        some = describe.examples(by_site, samples, a, b, result)
+        del a, b
+        confidence = describe.as_matrix(ids, samples, result.confidence).with_columns(
+            pl.selectors.float().cast(pl.Float64).round(4)
+        )
+        for table, path in zip((confidence, by_site, by_sample, some), extras, strict=True):
+            write_tsv(table, path)
+    if vcf:
+        write_vcf(places, samples, result.calls, result.confidence, ploidy, vcf)
+    write_tsv(describe.as_matrix(ids, samples, result.calls), output)
+    describe.warn_of_sexes(places["chromosome"], male, samples, result)
+    if len(failed := by_sample.filter("failed")["sample"]):
+        log.warning("No calls for blank, mixed or noisy samples: %s", describe.name_some(failed))
+    good = by_sample.filter(failed=False)["call_rate"]
+    log.info("Called %.1f%% of %d sites in %d samples.", (100 * good).mean(), len(ids), len(good))
+
+
+def _intensities(
+    tables: list[Path], slides: Names, settings: GenotypeSettings
+) -> tuple[pl.Series, list[str], Floats, Floats]:
+    if slides:
+        slides_from_flags(tables, slides, None, None)
+        if len(set(slides)) < len(slides):
+            raise SpotwiseError("two of --slides are alike; give each slide its own name")
+        ids, a, b = describe.slide_intensities(slides, map(read_spots, tables), settings.allele_a)
+        return ids, slides, a, b
+    if len(tables) != 2:
+        raise SpotwiseError("give two tables, for alleles A and B, or spot tables with --slides")
+    first, b = read_alleles(*tables)
+    return first.sites, first.samples, first.values, b
+
+
+def _places(ids: pl.Series, path: Path | None) -> pl.DataFrame:
+    """What the table of sites says of each id."""
+    rows = ids.to_frame("site")
+    if not path:
+        return rows.with_columns(chromosome=pl.lit(None, pl.String))
+    known = read_sites(path)
+    lacking = rows.join(known, "site", how="anti", maintain_order="left")["site"]
+    if len(lacking) == len(ids):
+        raise InputError(path, f"no row names a measured site, such as `{ids[0]}`")
+    if len(lacking):
+        log.warning("%s lacks %d sites, such as `%s`", path, len(lacking), lacking[0])
+    return rows.join(known, "site", how="left", maintain_order="left")

@@ -1,0 +1,46 @@
+"""Genotyping starts from two matrices, or from two-channel slides with a sample each."""
+
+from pathlib import Path
+
+from spotwise.cli.workflow.assays import Assay
+from spotwise.cli.workflow.flags import flags, setting_flags
+from spotwise.errors import SpotwiseError
+from spotwise.formats.alleles import read_sites
+from spotwise.formats.vcf import placed_sites
+from spotwise.settings.assays.genotype import GenotypeSection
+from spotwise.settings.project import Config
+
+
+def matrices(config: Config) -> list[Path]:
+    """Those of alleles A and B, or none if the project starts from slides."""
+    return [path for path in (_section(config).a, _section(config).b) if path]
+
+
+def writes_vcf(config: Config) -> bool:
+    sites = _section(config).sites
+    try:
+        return bool(sites and len(placed_sites(read_sites(sites))))
+    except SpotwiseError:  # The job will say what is wrong with it.
+        return False
+
+
+def genotype_flags(config: Config, slides: list[str], vcf: list[str]) -> list[str]:
+    return setting_flags(_section(config), without=("a", "b")) + flags(slides=slides, vcf=vcf)
+
+
+def _section(config: Config) -> GenotypeSection:
+    section: GenotypeSection = config.genotype or GenotypeSection()
+    return section
+
+
+def _own_samples(config: Config) -> tuple[str, ...] | None:
+    if config.matrix and not matrices(config):
+        raise SpotwiseError("genotyping needs a matrix for each allele, as `genotype.a` and `.b`")
+    # No other stage needs the samples' names, and the matrices may be gigabytes.
+    return () if matrices(config) else None
+
+
+# Calls are made from the spots as measured. Their ratios are the signal, so none is bent straight.
+ASSAY = Assay(
+    defaults={"normalize": {"within": "none"}}, own_samples=_own_samples, expression=False
+)
