@@ -1,1 +1,1 @@
-"""Learning known labels of samples or genes."""
+"""Learn the known classes of samples or genes, and predict the rest."""

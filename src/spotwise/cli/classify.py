@@ -1,0 +1,58 @@
+"""`spotwise classify`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from spotwise.classify.learn import classify_matrix, verdict
+from spotwise.cli.import_matrix import read_log2
+from spotwise.errors import InputError, SpotwiseError
+from spotwise.formats.labels import read_labels
+from spotwise.formats.output import refuse_overwrite, write_tsv
+from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.settings.tables import MatrixSettings
+
+log = logging.getLogger(__name__)
+
+_TABLES = ("predictions", "confusion", "features", "summary")
+
+
+def classify(
+    matrix: Path,
+    /,
+    *,
+    labels: Path,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    settings: Annotated[ClassifySettings | None, Parameter(name="*")] = None,
+    values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
+) -> None:
+    """Learn known labels of samples or genes, and predict the rest.
+
+    Example: `spotwise classify expression.tsv --labels tumours.tsv -o classes`
+
+    Parameters
+    ----------
+    matrix
+        Genes by samples, in any form that `spotwise import-matrix` reads.
+    labels
+        A table of `sample` (or `gene`) and `class`. Those that it leaves out are predicted.
+    output
+        The folder for `predictions.tsv`, `confusion.tsv`, `features.tsv` and `summary.tsv`.
+    """
+    settings = settings or ClassifySettings()
+    paths = {name: output / f"{name}.tsv" for name in _TABLES}
+    refuse_overwrite([output, *paths.values()], [matrix, labels])
+    known = read_labels(labels, settings.of, settings.column)
+    expression = read_log2(matrix, values or MatrixSettings())
+    try:
+        result = classify_matrix(expression, known, settings)
+    except SpotwiseError as error:
+        raise InputError(labels, str(error)) from None
+    for name, path in paths.items():
+        write_tsv(getattr(result, name), path)
+    found = result.summary.row(0, named=True)
+    better = found["better_than_chance"]
+    sentence = verdict(found["balanced_accuracy"], found["chance"], found["p_value"], better)
+    log.log(logging.INFO if better else logging.WARNING, "%s", sentence)
