@@ -22,6 +22,8 @@ MIN_PROBES = 20
 
 _OUTLIER = 2.5
 """Standard deviations from its neighbours' median at which a probe is held."""
+_FAULTY = 3.5
+"""Beyond this it fades to that median, or probes that cross-hybridise would skew the noise."""
 _REFERENCE = re.compile(
     r"(?<![a-z])(ref|reference|pool|control|ctrl|normal|blood|germline|wt|wild.?type"
     r"|input|total|wce|genomic|gdna|mock|igg)(?![a-z])",
@@ -144,8 +146,10 @@ def hold_outliers(values: Floats, stretches: Integers, shortest: int) -> Floats:
     windows[short] = np.where(np.arange(width) < size[short, None], windows[short], np.nan)
     medians = np.sort(windows, axis=1)[:, shortest - 1]
     medians[short] = np.nanmedian(windows[short], axis=1)
-    reach = _OUTLIER * probe_noise(values)
-    return np.clip(values, medians - reach, medians + reach)
+    noise = probe_noise(values)
+    strays = (values - medians) / noise
+    kept = np.clip(_FAULTY + _OUTLIER - np.abs(strays), 0, _OUTLIER)
+    return np.asarray(medians + noise * np.clip(strays, -kept, kept))
 
 
 def _agree(spots: pl.DataFrame, loci: pl.DataFrame) -> Floats:

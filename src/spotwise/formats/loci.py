@@ -168,8 +168,8 @@ def _loci(table: Table, unit: Unit) -> pl.DataFrame | None:
     names = names.set(names.str.to_lowercase().is_in(_UNPLACED).fill_null(False), None)
     starts, ends = (_positions(table, title, unit) for title in (_START, _END))
     if unit == "auto":
-        titled_in = (u for u, titles in _IN_UNITS.items() if table.find(titles) == starts.name)
-        unit = next(titled_in, None) or _unit(table.path, names, starts)
+        stated = [u for u, titles in _IN_UNITS.items() if table.find(titles) == starts.name]
+        unit = stated[0] if stated else _unit(table.path, names, starts)
     start, end = ((pl.lit(cells) * _BASES[unit]).round().cast(pl.Int64) for cells in (starts, ends))
     if table.find(_START) == table.find(_FROM_ZERO):
         start += 1
