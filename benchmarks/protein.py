@@ -70,7 +70,7 @@ def score_levels(spec: LysateSpec, seed: int) -> list[float]:
 
 
 def run(options: Options) -> None:
-    seeds = range(100, 100 + 4 * options.seeds)
+    seeds = range(1000, 1000 + 4 * options.seeds)
     rows = []
     for name, spec in SCREENS.items():
         planted, *calls = score_hits(spec, seeds)

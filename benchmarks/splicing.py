@@ -51,7 +51,7 @@ def score_fusions(found: pl.DataFrame, exons: Exons, evidence: str) -> Counter[s
 
 
 def run(options: Options) -> None:
-    seeds = range(100, 100 + 4 * options.seeds)
+    seeds = range(1000, 1000 + 4 * options.seeds)
     print_table(
         f"Splicing events at {FDR:.0%} FDR, over {len(seeds)} simulated arrays each",
         ("case", "found", "false", "diffSplice found", "diffSplice false"),

@@ -112,6 +112,8 @@ def test_samples_off_the_curve_are_flagged_and_lost_ones_are_empty():
     assert levels["se"][:3].null_count() == 3
     assert (levels["log2_level"].arg_min(), levels["log2_level"].arg_max()) == (0, 1)
     assert levels.row(2)[2:5] == (None, None, 0)
+    loaded = reduce_series({"a": spots}, None, SERIES.model_copy(update={"loading": ["a"]})).levels
+    assert loaded["log2_level", "flags"][:4].rows() == [(None, "no_loading")] * 3 + [(0, "")]
 
 
 @settings(max_examples=5)

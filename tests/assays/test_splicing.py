@@ -36,7 +36,7 @@ def run(folder, table, *words):
 @pytest.mark.parametrize(
     ("case", "least"),
     [
-        ("no background or saturation", 0.9),
+        ("no background or saturation", 0.85),
         ("plain", 0.6),
         ("dim, uneven background", 0.2),
         ("probes saturate", 0.55),

@@ -182,5 +182,6 @@ def _loaded(levels: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
     levels = levels.with_columns(
         log2_level=level - level.filter(used).median().over("sample"),
         se=(error**2 + doubt.over("sample")).sqrt(),
+        flags=pl.when(used.any().over("sample")).then("flags").otherwise(pl.lit("no_loading")),
     )
     return levels.with_columns(level - level.median().over("antibody"))

@@ -80,7 +80,8 @@ def _strips(rows: pl.DataFrame) -> Figure:
 
 def _lysates(antibodies: pl.DataFrame, levels: pl.DataFrame, spots: pl.DataFrame) -> Section:
     outside = levels["flags"].str.contains("range").sum()
-    noisy = antibodies.filter(2 * pl.col("median_se").fill_null(np.inf) > pl.col("sd_of_levels"))
+    spread = pl.col("sd_of_levels")  # It is 0 for the slide that measures loading.
+    noisy = antibodies.filter(spread > 0, 2 * pl.col("median_se").fill_null(np.inf) > spread)
     caption = "Every spot at its sample's level and dilution, with the slide's response curve"
     caption += f" (the first {_CURVES} slides)." if len(antibodies) > _CURVES else "."
     return Section(
