@@ -171,6 +171,13 @@ def test_previews_results_links_and_junk_are_no_slides(init, tmp_path):
     assert left_out(tmp_path) == ()
 
 
+def test_a_slide_in_two_forms_is_listed_once(init, tmp_path):
+    for name in ("a.tif", "b.tif", "b.tiff"):
+        scan(tmp_path / name, "635 [W1]", "532 [W2]")
+    assert "2 files are not used: a.tif, b.tiff" in init("a_635.tif", "a_532.tif")
+    assert list(slides(tmp_path)) == ["a", "b"]
+
+
 def test_colour_pictures_are_scans_where_there_is_nothing_else(init, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "a.jpg")
     assert "red over green" in init()

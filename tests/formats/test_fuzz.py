@@ -5,9 +5,12 @@ import io
 import random
 import re
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import imagecodecs
 import numpy as np
+import polars as pl
 import pytest
 import tifffile
 from hypothesis import given, settings
@@ -28,6 +31,8 @@ from spotwise.formats.samples import read_samples
 from spotwise.formats.scan import read_scan
 from spotwise.formats.slim import read_slim
 from spotwise.formats.spots import read_spots
+from spotwise.formats.stages import read_grid, write_grid
+from spotwise.model import Grid
 from spotwise.settings.tables import TableSettings
 
 PLACES = [(b, r, c) for b in (1, 2, 3) for r in (1, 2) for c in (1, 2, 3)]
@@ -46,6 +51,13 @@ def tiff(**options):
         for pixels, text in zip(PIXELS, ("635 [W1]", "532 [W2]"), strict=True):
             writer.write(pixels, description=text, metadata=None, **options)
     return file.getvalue()
+
+
+def grid():
+    frame = pl.DataFrame(PLACES, ["block", "row", "column"], orient="row")
+    with TemporaryDirectory() as folder:
+        write_grid(Grid(frame, frame, 10, 6), (24, 32), Path(folder, "grid"))
+        return Path(folder, "grid").read_bytes()
 
 
 def foreign(**keys):
@@ -163,6 +175,7 @@ CASES = {
         table("slide action block row column x y", "s{n} pin {0} {1} - 5.5 6 # why"),
     ),
     "config": (lambda path: validate(read_keys(path), "config"), CONFIG),
+    "grid": (lambda path: read_grid(path, (24, 32)), grid()),
     "TIFF": (scan, tiff(rowsperstrip=8)),
     "LZW": (scan, tiff(compression="lzw", predictor=True, tile=(16, 16))),
     "PNG": (scan, imagecodecs.png_encode(PIXELS[0])),
@@ -273,7 +286,7 @@ def test_a_wrong_tiff_tag_never_gives_other_pixels(path, compression, rows, tag)
         first = own.value[0] if tag == "StripOffsets" else own.value
         wrong = {
             "StripOffsets": [first + step for step in (-64, -18, 18, 512)],
-            "Compression": [1, 5, 7, 8, 32773],
+            "Compression": [1, 2, 3, 4, 5, 7, 8, 32773],
             "ImageWidth": [31, 33, 16],
             "BitsPerSample": [8, 12, 32],
         }[tag]

@@ -30,7 +30,7 @@ def init(directory: Path, /) -> None:
     if not directory.is_dir():
         raise InputError(directory, "is not a folder; name the one that holds the scans or tables")
     # The readers' remarks on single files are the run's to make.
-    logging.disable(logging.WARNING)
+    logging.disable(logging.CRITICAL)
     try:
         with chdir(directory):
             draft, written = _draft_and_write()

@@ -56,24 +56,24 @@ def printable(frame: pl.LazyFrame) -> pl.LazyFrame:
     text = (cs.string() | cs.categorical() | cs.enum()).cast(pl.String)
     runs = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_HARMLESS)
     return frame.with_columns(
-        rounded(cs.float()),
+        cs.float().cast(pl.Float64),
         pl.when(runs).then("'" + text).when(text != "").then(text).name.keep(),
-    )
+    ).map_batches(rounded, streamable=True)
 
 
-def rounded(numbers: pl.Expr) -> pl.Expr:
-    """To `DIGITS` significant digits, with null for NaN."""
-    floats = numbers.cast(pl.Float64).fill_nan(None)
-    return floats.map_batches(_round, pl.Float64, is_elementwise=True)
-
-
-def _round(numbers: pl.Series) -> pl.Series:
-    result, size = numbers.round_sig_figs(DIGITS), numbers.abs()
+def rounded(frame: pl.DataFrame) -> pl.DataFrame:
+    """Float64 columns to `DIGITS` significant digits, with null for NaN."""
+    numbers = pl.col(pl.Float64)
+    frame = frame.with_columns(numbers.fill_nan(None).round_sig_figs(DIGITS))
     # Polars scales by a power of ten, which is not exact this far from 1 and leaves stray digits.
-    far = ((size >= 10**DIGITS) | size.is_between(0, 1e-15, closed="none")).arg_true()
-    if len(far):
-        result.scatter(far, [float(f"{number:.{DIGITS}g}") for number in numbers.gather(far)])
-    return result
+    far = (numbers.abs() >= 10**DIGITS) | numbers.abs().is_between(0, 1e-15, closed="none")
+    mended = []
+    for marks in frame.select(far):
+        if marks.any():
+            cells = frame[marks.name].clone()
+            exact = [float(f"{number:.{DIGITS}g}") for number in cells.filter(marks)]
+            mended.append(cells.scatter(marks.arg_true(), exact))
+    return frame.with_columns(mended)
 
 
 def _guard_title(title: str) -> str:

@@ -1,7 +1,6 @@
 """What one image stage hands to the next on disk. These are working files, not results to keep."""
 
 import io
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -59,11 +58,15 @@ def _write(path: Path, **parts: Array | pl.DataFrame) -> None:
 
 
 def _read(path: Path, shape: tuple[int, int], command: str, names: tuple[str, ...]) -> list[Array]:
-    try:
-        with np.load(path) as archive:
-            stored, parts = tuple(archive["shape"]), [archive[name] for name in names]
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise InputError(path, f"is not what `spotwise {command}` writes; run that again") from None
+    with path.open("rb") as file:
+        try:
+            with np.load(file) as archive:
+                stored, parts = tuple(archive["shape"]), [archive[name] for name in names]
+        except MemoryError:
+            raise
+        except Exception:  # A damaged archive raises many types.
+            problem = f"is not what `spotwise {command}` writes; run that again"
+            raise InputError(path, problem) from None
     if stored != shape:
         raise InputError(
             path, f"was made from a scan of another size; run `spotwise {command}` again"

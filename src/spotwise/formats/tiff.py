@@ -37,6 +37,7 @@ _OF_BYTES = (
     *(COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA),
 )
 """Compressions that do not store the picture's size themselves."""
+_FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4)
 _COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
 _LOSSY = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
 _MICRONS = {RESUNIT.INCH: 25_400, RESUNIT.CENTIMETER: 10_000, RESUNIT.MILLIMETER: 1000}
@@ -112,6 +113,8 @@ def _check_encoding(page: TiffPage, path: Path) -> None:
     )
     if height * width > max(_MAX_TILE, 4 * page.imagelength * page.imagewidth):
         raise corrupt(path, "its tiles are far larger than the picture")
+    if page.compression in _FAX:
+        raise corrupt(path, "its compression is for black and white pictures")
     if (
         page.compression not in _OF_BYTES
         or page.photometric == PHOTOMETRIC.YCBCR

@@ -74,7 +74,6 @@ def _write(table: pl.DataFrame, path: Path, header: list[list[str]]) -> None:
     with atomic(path) as scratch, scratch.open("wb") as file:
         file.write("".join("\t".join(line) + "\n" for line in header).encode())
         file.flush()
-        numbers = rounded(pl.col(pl.Float64))
-        table.lazy().with_columns(numbers).sink_csv(
+        rounded(table).lazy().sink_csv(
             file, separator="\t", include_header=False, quote_style="never"
         )

@@ -59,12 +59,14 @@ class _Reading:
 
 
 def slides_of(files: Sequence[File]) -> tuple[list[Row], list[File]]:
-    """A row for each slide, and the files that only repeat a pair's channels in one picture."""
+    """A row for each slide, and the files that seem to hold one of those slides again."""
     rows, unpaired = _paired(files)
-    stems = {_key(row.name) for row in rows}
+    paired, stems = {_key(row.name) for row in rows}, set[str]()
     lone, copies = list[File](), list[File]()
     for file in unpaired:
-        (copies if _key(stem(file.path)) in stems and not file.fault else lone).append(file)
+        own = stem(file.path)
+        (copies if (own in stems or _key(own) in paired) and not file.fault else lone).append(file)
+        stems |= set() if file.fault else {own}
     rows += _doubtful(lone) if _has_both_dyes(lone) else map(_alone, lone)
     rows.sort(key=lambda row: natural(row.name))
     return _named(rows), copies

@@ -43,7 +43,7 @@ def find_slides(files: Survey, draft: Draft) -> Slides:
         (unknown, "other table", "Beside the spot tables, {} not used: {}."),
         (others, "table" if slides is not tables else "scan", unused),
         (previews, "picture", "Taken for previews, {} not used: {}."),
-        (copies, "file", "Named like a pair of channels, {} not used: {}."),
+        (copies, "file", "Named like another slide's files, {} not used: {}."),
     ):
         if group:
             subject = f"{counted(group, noun)} {'is' if len(group) == 1 else 'are'}"
