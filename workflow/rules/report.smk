@@ -1,12 +1,49 @@
+from spotwise.cli.workflow.reporting import Reporting
+
+reporting = Reporting(plan)
+
+
+rule view_slide:
+    """Make the slide's pictures and the numbers of its charts."""
+    input:
+        scans=reporting.scans,
+        blocks=reporting.blocks,
+        spots="results/slides/{slide}/spots.tsv",
+        normalized=rules.normalize_slide.output.normalized,
+    output:
+        view="results/slides/{slide}/view.zip",
+        record="results/provenance/view/{slide}.json",
+    log:
+        "logs/view/{slide}.log",
+    group:
+        "slide"
+    conda:
+        "../envs/spotwise.yaml"
+    resources:
+        mem_mb=memory(15, plan.slide_mb),
+        runtime=minutes(0.02, plan.slide_mb),
+    params:
+        spotwise=spotwise_command,
+        flags=reporting.view_flags,
+        code=code_checksum("view"),
+    shell:
+        "{params.spotwise:q} view {params.flags:q} --spots={input.spots:q}"
+        " --normalized={input.normalized:q} --output={output.view:q}"
+        " -- {input.scans:q} >{log:q} 2>&1"
+
+
 rule report:
-    """One page on all that this project allows."""
+    """One page on all that this project allows, and its main figures."""
     input:
         samples=plan.config.samples if plan.slides else [],
         grids=expand(rules.grid_slide.output, slide=plan.scanned),
+        segmented=expand(rules.segment_slide.output.record, slide=plan.scanned),
         measured=expand(rules.quantify_slide.output, slide=plan.scanned),
         imported=expand(rules.import_slide.output, slide=plan.imported),
-        normalized=NORMALIZED,
+        normalized=expand(rules.normalize_slide.output, slide=plan.slides),
+        views=expand(rules.view_slide.output.view, slide=plan.slides),
         merged=rules.combine.output if plan.merges else [],
+        matrix=rules.import_matrix.output.record if plan.config.matrix else [],
         expression=EXPRESSION if plan.has_expression else [],
         sections=SECTION_OUTPUTS,
         contrasts=expand(rules.test_contrast.output, contrast=plan.contrasts),
@@ -19,20 +56,23 @@ rule report:
         processes=rules.slim.output if plan.slims else [],
     output:
         page="results/report.html",
+        figures=directory("results/figures"),
         record="results/provenance/report.json",
     log:
         "logs/report.log",
     conda:
         "../envs/spotwise.yaml"
-    threads: all_threads
     resources:
-        mem_mb=memory(1),
-        runtime=minutes(0.02),
+        mem_mb=memory(0.5, extra=300),
+        runtime=minutes(0.005),
     params:
         spotwise=spotwise_command,
-        flags=plan.report_flags,
+        flags=reporting.report_flags,
+        jobs=reporting.job_flags,
         code=code_checksum("report"),
+        sources=reporting.report_sources,
         results=subpath(output.page, parent=True),
     shell:
-        "{params.spotwise:q} report {params.flags:q} --results={params.results:q}"
+        "{params.spotwise:q} report {params.flags:q} {params.jobs:q}"
+        " --results={params.results:q} --figures={output.figures:q}"
         " --output={output.page:q} >{log:q} 2>&1"

@@ -1,36 +1,52 @@
 """`spotwise report`."""
 
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+import polars as pl
 from cyclopts import Parameter
 
+from spotwise.cli import WARNING
+from spotwise.cli.workflow.logs import warning_lines
 from spotwise.errors import SpotwiseError
 from spotwise.formats.clusters import read_members
-from spotwise.formats.content import is_scan
-from spotwise.formats.matrix import read_matrix
+from spotwise.formats.corrections import Remarked, read_remarked
 from spotwise.formats.output import atomic, refuse_overwrite
-from spotwise.formats.samples import read_samples
-from spotwise.formats.scan import read_scan
-from spotwise.formats.spots import read_spots
+from spotwise.formats.provenance import read_record
+from spotwise.formats.samples import excluded_slides, read_samples
 from spotwise.formats.summaries import (
-    read_block_status,
     read_changes,
     read_cluster_names,
     read_comparison,
-    read_heat_map,
+    read_expression,
     read_items,
+    read_merges,
     read_outliers,
     read_process_profiles,
     read_quality,
     read_terms,
 )
-from spotwise.model import Slide
-from spotwise.report.page import render_report
-from spotwise.report.results import Clustering, Contrast, Enrichment, SampleClustering, SlideResults
+from spotwise.formats.views import Part, read_view
+from spotwise.report.assays import assay_section
+from spotwise.report.page import file_beside, make_report
+from spotwise.report.results import (
+    Clustering,
+    Contrast,
+    Enrichment,
+    Results,
+    SampleClustering,
+    SlideResults,
+)
 from spotwise.settings.report import ReportSettings
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+
+_PART = re.compile(r"[0-9a-f]{20}\.(js|jpg)")
+_SAID_BY_SLIDE = ("may be a row or column off",)
+"""Warnings that a slide's own checks repeat."""
 
 
 def report(
@@ -38,6 +54,8 @@ def report(
     samples: Path | None = None,
     results: Path,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    figures: Path | None = None,
+    expression: Path | None = None,
     contrast: Repeated = (),
     clusters: Repeated = (),
     enrichment: Repeated = (),
@@ -45,9 +63,11 @@ def report(
     processes: Path | None = None,
     sample_clusters: Repeated = (),
     comparison: Path | None = None,
+    section: Repeated = (),
+    corrections: Path = Path("config/corrections.tsv"),
+    job: Repeated = (),
     values: str = "",
     note: Repeated = (),
-    dyes: str | None = None,
     settings: Annotated[ReportSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Write the HTML report of a project. Run it in the project's folder.
@@ -58,11 +78,15 @@ def report(
     Parameters
     ----------
     samples
-        The sample sheet. Leave it out for a project that starts from a matrix.
+        The sample sheet, if the project has slides. Each needs its `spotwise view`.
     results
         The folder that the workflow wrote.
     output
-        The page to write.
+        The page to write. What does not fit into it goes into a folder beside it.
+    figures
+        A folder for the main figures, as PNG and SVG.
+    expression
+        The matrix. By default expression.tsv among the results, unless `--section` is given.
     contrast
         The name of a contrast to show. Repeat it for each.
     clusters
@@ -77,67 +101,101 @@ def report(
         The name of a clustering of samples to show. Repeat it for each.
     comparison
         The table that `spotwise compare` wrote.
+    section
+        The name of another assay to show, or `classify`. Repeat it for each.
+    corrections
+        The project's corrections file, which a file saved from the page will include.
+    job
+        A job for the methods paragraph, such as `normalize/slide1`, whose record is under
+        `provenance` among the results. Warnings in its log are shown too. Repeat it for each.
     values
         A sentence that says what the values are, such as which sample is the reference.
     note
         Something that needs attention, such as why a stage was skipped. Repeat it for each.
-    dyes
-        The channel in each file or page, such as `red,green`, if the scans do not say it.
     """
     slides = read_samples(samples, Path(), one_table=True) if samples else ()
     scans = [path for slide in slides for path in slide.files]
-    refuse_overwrite([output], [samples, *scans, *results.rglob("*.tsv")])
+    refuse_overwrite([output, figures], [samples, corrections, *scans])
     if output.suffix.lower() not in (".html", ".htm"):
         raise SpotwiseError(f"{output}: the report is a web page; end its name in .html")
-    clusterings = [
-        _read_clustering(results, name, with_terms=name in enrichment)
-        for name in dict.fromkeys(clusters + enrichment)
-    ]
-    contrasts = [
-        _read_contrast(results, name, with_terms=name in contrast_enrichment)
-        for name in dict.fromkeys(contrast + contrast_enrichment)
-    ]
+    if not expression and (clusters or enrichment or processes or not section):
+        expression = results / "expression.tsv"
     agreement = results / "slides.tsv"
-    outliers = read_outliers(agreement) if slides and agreement.exists() else set()
-    page = render_report(
-        (_read_slide(results, slide, dyes, outliers) for slide in slides),
-        clusterings,
-        note,
-        settings or ReportSettings(),
+    outliers = read_outliers(agreement) if slides and expression and agreement.exists() else set()
+    views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
+    found = Results(
+        slides=[
+            SlideResults(slide, view, slide.name in outliers)
+            for slide, view in zip(slides, views, strict=True)
+        ],
+        excluded=excluded_slides(samples) if samples else (),
+        matrix=read_expression(expression) if expression else None,
         values=values,
-        contrasts=contrasts,
+        notes=[*note, *_warnings(job)],
+        contrasts=(
+            _read_contrast(results, name, with_terms=name in contrast_enrichment)
+            for name in dict.fromkeys(contrast + contrast_enrichment)
+        ),
+        clusterings=(
+            _read_clustering(results, name, with_terms=name in enrichment)
+            for name in dict.fromkeys(clusters + enrichment)
+        ),
         sample_clusterings=[_read_sample_clustering(results, name) for name in sample_clusters],
         comparison=read_comparison(comparison) if comparison else None,
         processes=read_process_profiles(processes) if processes else None,
-        matrix=None if slides else read_matrix(results / "expression.tsv"),
+        sections=(assay_section(name, results / name) for name in section),
+        records=[read_record(results / "provenance" / f"{name}.json") for name in job],
+        corrections=read_remarked(corrections) if slides and corrections.exists() else Remarked(),
+        corrections_file=corrections.name if corrections.is_absolute() else corrections.as_posix(),
     )
-    with atomic(output) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+    folder = output.with_name(f"{output.stem}_files")
+    save = partial(_write, figures) if figures else None
+    made = make_report(found, settings or ReportSettings(), folder.name, save)
+    _write_beside(made.beside, folder)
+    with atomic(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as page:
+        page.writelines(made.page)
 
 
-def _read_slide(results: Path, slide: Slide, dyes: str | None, outliers: set[str]) -> SlideResults:
-    folder = results / "slides" / slide.name
-    path = folder / "normalized.tsv"
-    normalized = read_spots(path) if path.exists() else None
-    scan, blocks = None, None
-    if is_scan(slide.files[0]):
-        scan = read_scan(slide.files, dyes=slide.dyes or (dyes.split(",") if dyes else None))
-        blocks = read_block_status(folder / "blocks.tsv")
-    return SlideResults(
-        slide,
-        scan,
-        read_spots(folder / "spots.tsv"),
-        blocks,
-        normalized if normalized is not None and "M" in normalized else None,
-        slide.name in outliers,
-    )
+def _write(folder: Path, name: str, content: bytes) -> None:
+    with atomic(folder / name) as scratch:
+        scratch.write_bytes(content)
+
+
+def _write_beside(parts: Mapping[str, Part], folder: Path) -> None:
+    """A part's name comes from its content, so one that is there already is right."""
+    present = {path.name for path in folder.glob("*") if _PART.fullmatch(path.name)}
+    for name in present - parts.keys():
+        (folder / name).unlink()
+    for name in parts.keys() - present:
+        _write(folder, name, file_beside(parts[name]))
+    if present and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def _warnings(jobs: Sequence[str]) -> list[str]:
+    lines = warning_lines(Path("logs", f"{name}.log") for name in jobs)
+    return [
+        # The page may be sent to others, who should not learn the user's folders.
+        re.sub(r"(?<![^\s`(])/(?:[^\s/]+/)+", "", line.removeprefix(WARNING))
+        for line in lines
+        if not any(words in line for words in _SAID_BY_SLIDE)
+    ]
 
 
 def _read_clustering(results: Path, name: str, *, with_terms: bool) -> Clustering:
     folder = results / "clusters" / name
-    genes = read_heat_map(folder / "heatmap.tsv")
+    members = read_members(folder / "clusters.tsv")
+    if "gene" not in members:
+        raise SpotwiseError(f"{folder} holds clusters of samples; name it with --sample-clusters")
     terms = _read_enrichment(results / "enrichment", name, named=True) if with_terms else None
-    return Clustering(name, genes, read_quality(folder / "quality.tsv"), terms)
+    trees = (_read_tree(folder / "treeview" / f"clustered.{kind}") for kind in ("gtr", "atr"))
+    return Clustering(name, members, read_quality(folder / "quality.tsv"), terms, *trees)
+
+
+def _read_tree(path: Path) -> pl.DataFrame | None:
+    return read_merges(path) if path.exists() and path.stat().st_size else None
 
 
 def _read_contrast(results: Path, name: str, *, with_terms: bool) -> Contrast:

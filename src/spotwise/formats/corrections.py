@@ -1,15 +1,33 @@
 """The corrections file: blocks pinned and spots rejected by hand."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.text import read_table
+from spotwise.formats.encoding import read_text
+from spotwise.formats.output import printable
+from spotwise.formats.text import Table, read_table
 from spotwise.model import Correction
 
 _TITLES = ("slide", "action", "block", "row", "column", "x", "y")
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "reason")
+_COMMENT = re.compile(r'(?:^\s*"?|(?<=[ \t,;])(?=#(?: |$)))#(.*)')
+_QUOTED_SLIDE = re.compile(rb'(?m)^"(?:[^"\n]|"")*"(?=\t(?:pin|reject)\t)')
+_HASH = "\ue000"
+"""Stands for a `#` in a slide's quoted name while comments are taken out."""
+
+
+@dataclass(frozen=True)
+class Remarked:
+    """A project's corrections with all that the user wrote about them."""
+
+    lines: tuple[tuple[str, Correction, str], ...] = ()
+    """Each line's slide, its correction, and its notes and comment."""
+    comments: tuple[str, ...] = ()
+    """What stands on lines of its own."""
 
 
 def read_corrections(path: Path, slide: str | None) -> tuple[Correction, ...]:
@@ -33,13 +51,46 @@ def corrected_slides(path: Path) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
+def read_remarked(path: Path) -> Remarked:
+    table = _table(path)
+    text = dict(enumerate(_text(path).decode().split("\n"), 1))
+    comments = {n: found[1] for n, line in text.items() if (found := _COMMENT.search(line))}
+    comments = {n: line for n, line in text.items() if n < table.title_line} | comments
+    comments = {n: " ".join(line.strip('" \t,;').split()) for n, line in comments.items()}
+    notes = [table.text(title) for title in _NOTES if table.find(title)]
+    lines = []
+    for row, (slide, fix) in enumerate(_corrections(table)):
+        remarks = [*(cells[row] for cells in notes), comments.pop(table.lines[row], None)]
+        # A `#` left on its own would cut the note short when it is next read.
+        note = " ".join(word for word in "; ".join(filter(None, remarks)).split() if word != "#")
+        lines.append((slide or "", fix, re.sub(r"(?<=[,;])#(?= |$)", "", note)))
+    return Remarked(tuple(lines), tuple(filter(None, comments.values())))
+
+
+def as_cell(text: str) -> str:
+    """Text as a cell of a corrections file, where it is read back as it is and is no formula."""
+    guarded = printable(pl.LazyFrame({"text": [text]})).collect().item() or ""
+    return '"' + guarded.replace('"', '""') + '"' if re.search('["#]', guarded) else guarded
+
+
+def _table(path: Path) -> Table:
+    return read_table(path, required=["action", "block"], typed=True, text=_text(path))
+
+
+def _text(path: Path) -> bytes:
+    return _QUOTED_SLIDE.sub(lambda cell: cell[0].replace(b"#", _HASH.encode()), read_text(path))
+
+
 def _read(path: Path) -> list[tuple[str | None, Correction]]:
-    table = read_table(path, required=["action", "block"], typed=True)
+    return _corrections(_table(path))
+
+
+def _corrections(table: Table) -> list[tuple[str | None, Correction]]:
     # A misspelt `row` would widen a rejection to the whole column without a word.
     known = {table.find(title) for title in (*_TITLES, *_NOTES)}
     if unknown := [title for title in table.frame.columns if title not in known]:
         raise table.error(f"`{unknown[0]}` is not one of the columns {', '.join(_TITLES)}, note")
-    slides = table.text("slide", optional=True)
+    slides = table.text("slide", optional=True).str.replace_all(_HASH, "#", literal=True)
     if table.find("slide"):
         table.refuse(slides.is_null(), slides, "does not say which slide to correct")
     actions = table.text("action").str.to_lowercase().fill_null("")

@@ -20,20 +20,32 @@ def read_outliers(path: Path) -> set[str]:
 
 
 def read_changes(path: Path) -> pl.DataFrame:
-    """A contrast's `gene name kind comparison log2_fold_change t p_value q_value`."""
+    """A contrast's `gene name kind comparison log2_fold_change t p_value q_value A`."""
     numbers = ("log2_fold_change", "t", "p_value", "q_value")
     table = read_table(path, required=["gene", "comparison", *numbers])
     text = {
         name: table.text(name, optional=True) for name in ("gene", "name", "comparison", "kind")
     }
-    return pl.DataFrame(text | {name: table.numbers(name) for name in numbers})
+    values = {name: table.numbers(name, optional=name == "A") for name in (*numbers, "A")}
+    return pl.DataFrame(text | values)
 
 
-def read_heat_map(path: Path) -> pl.DataFrame:
-    """A clustering's heatmap.tsv: `gene cluster`, then a Float64 column a sample."""
-    table = read_table(path, required=["gene", "cluster"])
-    samples = map(table.numbers, table.frame.columns[2:])
-    return pl.DataFrame([table.text("gene"), table.integers("cluster"), *samples])
+def read_expression(path: Path) -> pl.DataFrame:
+    """An expression.tsv, row for row: `gene`, then a Float64 column a sample."""
+    table = read_table(path, required=["gene"])
+    samples = map(table.numbers, table.frame.columns[1:])
+    return pl.DataFrame([table.frame[:, 0].fill_null("").alias("gene"), *samples])
+
+
+def read_merges(path: Path) -> pl.DataFrame:
+    """A GTR or ATR file as `left right height`. A leaf is its place in the matrix, from 0, and
+    an earlier merge is minus its number, from 1."""
+    cells = pl.read_csv(path.read_bytes(), separator="\t", has_header=False, infer_schema=False)
+    sides = {}
+    for side, names in zip(("left", "right"), cells[:, 1:3], strict=True):
+        number = names.str.extract(r"(\d+)").cast(pl.Int64)
+        sides[side] = (-number).zip_with(names.str.starts_with("NODE"), number)
+    return pl.DataFrame(sides | {"height": 1 - cells[:, 3].cast(pl.Float64)})
 
 
 def read_quality(path: Path) -> pl.DataFrame:

@@ -11,7 +11,13 @@ _LIMITS = (
     ("off_image", 0.01, "lie off the scan. Check the grid and the scanned area."),
 )
 _MAX_UNUSABLE = 0.25
+_FAILS_ABOVE = 0.5
 _MAX_NAMED = 12
+
+OUTLIER = (
+    "It is an outlier among its replicates. Check its labels and its plots, and consider "
+    "excluding it in the sample sheet."
+)
 
 
 def printed(spots: pl.DataFrame) -> pl.DataFrame:
@@ -29,13 +35,10 @@ def slide_problems(
         more = f" and {len(uncertain) - _MAX_NAMED} more" if len(uncertain) > _MAX_NAMED else ""
         problems.append(
             f"The grid is uncertain in block{'s' * (len(uncertain) > 1)} {named}{more}. "
-            "Check the overlay, and pin each such block in a corrections file."
+            "Check it on the scan, and pin each such block."
         )
     if outlier:
-        problems.append(
-            "It is an outlier among its replicates. Check its labels and its plots, and consider "
-            "leaving it out of the sample sheet."
-        )
+        problems.append(OUTLIER)
     spots = printed(spots)
     for flags, limit, advice in _LIMITS:
         count = spots["flags"].str.contains(flags).sum()
@@ -45,3 +48,9 @@ def slide_problems(
     if unusable > _MAX_UNUSABLE * len(spots):
         problems.append(f"{unusable / len(spots):.0%} of spots have weight 0 and are not used.")
     return problems
+
+
+def slide_fails(spots: pl.DataFrame) -> bool:
+    """Whether most of the slide is lost."""
+    spots = printed(spots)
+    return bool((spots["weight"] == 0).sum() > _FAILS_ABOVE * len(spots))

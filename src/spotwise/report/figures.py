@@ -1,206 +1,275 @@
-"""The report's charts, each as an SVG document."""
+"""The main figures, for a paper. Call these within `drawing.style`.
 
-import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+Margins are set by hand, in inches, since a layout engine would draw each figure twice more.
+"""
 
-import matplotlib as mpl
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from spotwise.model import Floats
+from spotwise.report.drawing import (
+    PALETTE,
+    SERIES,
+    as_svg,
+    colour_scale,
+    label_samples,
+    shortened,
+    style,
+)
 
-_INK, _LINE, _ACCENT = "#3b4652", "#0072b2", "#d55e00"
-_CALLED = "#c2187a"
-SLIDE_P = 0.01
-"""The single-slide P value below which a spot is marked."""
+if TYPE_CHECKING:
+    from spotwise.report.across import Across
+    from spotwise.report.clusters import HeatMap
+    from spotwise.report.genes import Expression
 
-_MAX_POINTS = 50_000
-_MAX_ROWS = 2000
-
-
-@contextmanager
-def _figure(width: float, height: float) -> Iterator[Figure]:
-    # Labels are users' text: `$` starts no formula, and the browser, not matplotlib, needs glyphs.
-    with warnings.catch_warnings(), mpl.rc_context():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        mpl.rc("text", parse_math=False, usetex=False)
-        mpl.rc("svg", fonttype="none", hashsalt="spotwise", image_inline=True)
-        mpl.rc("font", size=9)
-        mpl.rc("axes.spines", top=False, right=False)
-        yield Figure((width, height), dpi=150)
+_MOST_ROWS = 1200
+_MOST_PROFILES = 24
+_MOST_NAMED = 16
 
 
-def _svg(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    return buffer.getvalue()
+def _axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
 
 
-def ma_plot(normalized: pl.DataFrame) -> bytes:
-    """M against A before and after normalisation, on the same scales, with running medians.
+def _dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, label: str = "") -> None:
+    many = np.size(x) > 1500
+    size, alpha = (2.2, 0.5) if many else (3.2, 0.75)
+    axes.plot(x, y, "o", color=colour, label=label, alpha=alpha, ms=size, mew=0, rasterized=many)
 
-    The second panel marks the genes' spots with P below `SLIDE_P`.
-    """
-    spots = normalized.filter(pl.col("weight") > 0, pl.col("kind") != "empty")
-    spots = spots.drop_nulls(["A", "M_raw", "M"])
-    if len(spots) > _MAX_POINTS:
-        spots = spots.sample(_MAX_POINTS, seed=0)
-    genes, controls = spots.filter(kind="gene").sort("A"), spots.filter(kind="control")
-    bins = min(len(genes) // 50, 25)
-    trend = genes.group_by(bin=pl.int_range(pl.len()) * bins // pl.len(), maintain_order=True).agg(
-        pl.median("A", "M_raw", "M")
-    )
-    with _figure(4.6, 5.8) as figure:
-        figure.subplots_adjust(0.13, 0.13, 0.98, 0.95, hspace=0.2)
-        panels = figure.subplots(2, sharex=True, sharey=True)
-        for axes, column, title in zip(panels, ("M_raw", "M"), ("Before", "After"), strict=True):
-            axes.axhline(0, color="0.7", linewidth=0.8)
-            for points, colour, label in ((genes, _INK, "genes"), (controls, _LINE, "controls")):
-                if len(points):
-                    _dots(axes, points["A"], points[column], colour, label)
-            if column == "M" and "p_value" in genes:
-                called = genes.filter(pl.col("p_value") < SLIDE_P)
-                _dots(axes, called["A"], called["M"], _CALLED, f"P < {SLIDE_P}", marked=True)
-            axes.plot(trend["A"], trend[column], color=_ACCENT, label="median")
-            axes.set_title(f"{title} normalisation", loc="left", fontsize=10, y=1)
-            axes.set_ylabel("M = log2 (red / green)")
+
+def changes(tested: pl.DataFrame, contrast: Mapping[str, Any], fdr: str) -> Figure:
+    """A contrast's MA plot and volcano plot."""
+    figure = Figure((8.2, 3.9))
+    ma, volcano = (_axes(figure, left, 0.85, 3.25, 2.7) for left in (0.7, 4.8))
+    change, called = pl.col("log2_fold_change"), pl.col("called")
+    for chosen, colour, label in (
+        (~called, "faint", "not called"),
+        (called & (change > 0), "up", f"{contrast['up']:,} up at {fdr} FDR"),
+        (called & (change < 0), "down", f"{contrast['down']:,} down"),
+    ):
+        genes = tested.filter(chosen)
+        _dots(ma, genes["level"], genes["log2_fold_change"], PALETTE[colour], label)
+        _dots(volcano, genes["log2_fold_change"], genes["evidence"], PALETTE[colour])
+    figure.legend(handles=ma.lines, loc="lower center", ncols=3, markerscale=2)
+    ma.axhline(0, color="0.5", linewidth=0.6)
+    volcano.axvline(0, color="0.5", linewidth=0.6)
+    reach = max(map(abs, volcano.get_xlim()))
+    ma.set(xlabel=contrast["level"], ylabel="log2 fold change", ylim=(-reach, reach))
+    volcano.set(xlabel="log2 fold change", ylabel="-log10 P", xlim=(-reach, reach))
+    ma.set_title(shortened(contrast["comparison"], 90))
+    return figure
+
+
+def ma_plots(slides: Mapping[str, Mapping[str, Any]]) -> Figure:
+    """Each slide before and after normalisation, from its `A M_raw M` and their `trend`."""
+    figure = Figure((0.75 + 2.5 * len(slides), 4.9))
+    both = np.concatenate([one[name] for one in slides.values() for name in ("M_raw", "M")])
+    reach = 1.05 * np.abs(np.nan_to_num(both)).max(initial=1)
+    for index, (name, slide) in enumerate(slides.items()):
+        for column, bottom, when in (("M_raw", 2.7, "before"), ("M", 0.5, "after")):
+            axes = _axes(figure, 0.75 + 2.5 * index, bottom, 2.1, 1.85)
+            _dots(axes, slide["A"], slide[column], PALETTE["ink"])
+            axes.axhline(0, color="0.6", linewidth=0.6)
+            axes.plot(slide["trend"]["A"], slide["trend"][column], color=PALETTE["trend"])
+            axes.set_ylim(-reach, reach)
             axes.locator_params(nbins=5, integer=True)
-        panels[1].set_xlabel("A = mean log2 intensity")
-        figure.legend(
-            handles=panels[1].lines[1:], loc="lower center", ncols=4, frameon=False, markerscale=2
-        )
-        return _svg(figure)
+            if index == 0:
+                axes.set_ylabel(f"M {when} normalisation")
+            if when == "before":
+                axes.set_title(shortened(name, 26))
+        axes.set_xlabel("A, mean log2 intensity")
+    return figure
 
 
-def volcano(genes: pl.DataFrame, comparison: str, fdr: float) -> bytes:
-    """Evidence against fold change, with the genes at `fdr` marked."""
-    genes = genes.select(
-        x="log2_fold_change",
-        y=-pl.col("p_value").clip(np.finfo(float).tiny).log10(),
-        called=pl.col("q_value") <= fdr,
-    ).drop_nulls()
-    rest, called = genes.filter(called=False), genes.filter(called=True)
-    with _figure(4.6, 3.9) as figure:
-        figure.set_layout_engine("constrained")
-        axes = figure.subplots()
-        axes.axvline(0, color="0.7", linewidth=0.8)
-        _dots(axes, rest["x"], rest["y"], _INK, "other genes")
-        _dots(axes, called["x"], called["y"], _CALLED, f"at {100 * fdr:g}% FDR", marked=True)
-        reach = max(map(abs, axes.get_xlim()))
-        axes.set_xlim(-reach, reach)
-        axes.set_xlabel(f"log2 ({_shortened(comparison, 50)})")
-        axes.set_ylabel("-log10 P")
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, markerscale=2)
-        return _svg(figure)
+def _dendrogram(axes: Axes, links: Floats, leaves: int, *, upright: bool) -> None:
+    links = links[np.abs(links[:, 2] - links[:, 0]) >= leaves / _MOST_ROWS]
+    lines = np.stack([links[:, [0, 0, 2, 2]], links[:, [1, 4, 4, 3]]], axis=-1)
+    width = 0.8 if leaves < 100 else 0.4
+    collection = LineCollection(list(lines if upright else lines[..., ::-1]), linewidths=width)
+    collection.set_color(PALETTE["ink"])
+    axes.add_collection(collection)
+    top = 1.02 * links[:, 4].max(initial=1e-9)
+    if upright:
+        axes.set(xlim=(-0.5, leaves - 0.5), ylim=(0, top))
+    else:
+        axes.set(xlim=(top, 0), ylim=(leaves - 0.5, -0.5))
+    axes.set_axis_off()
 
 
-def _dots(
-    axes: Axes, x: pl.Series, y: pl.Series, colour: str, label: str, *, marked: bool = False
-) -> None:
-    size, alpha = (3.2, 0.9) if marked else (2.2, 0.5)
-    axes.plot(x, y, "o", color=colour, label=label, alpha=alpha, ms=size, mew=0, rasterized=True)
+def heat_map(
+    heat: "HeatMap", expression: "Expression", clusters: Sequence[Mapping[str, Any]], scale: str
+) -> Figure:
+    """With both dendrograms, and each cluster's name beside it."""
+    rows, columns = heat.genes.order, heat.samples.order
+    width, height = float(np.clip(0.3 * len(columns), 2.6, 7)), 6.0
+    names = {
+        one["number"]: f"{one['number']}  {shortened(one['name'] or '', 40)}" for one in clusters
+    }
+    samples = [expression.samples[column] for column in columns]
+    bottom = 0.35 + 0.075 * min(max(map(len, samples)), 23)
+    beside = 0.5 + 0.065 * max(map(len, names.values()), default=0)
+    figure = Figure((1.3 + width + beside, bottom + height + 0.8))
+    axes = _axes(figure, 1.3, bottom, width, height)
+    some = rows[:: len(rows) // _MOST_ROWS + 1]
+    extent = (-0.5, len(columns) - 0.5, len(rows) - 0.5, -0.5)
+    cells: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest", "extent": extent}
+    values, limit = expression.values[some][:, columns], heat.limit
+    image = axes.imshow(values, colour_scale(scale), vmin=-limit, vmax=limit, **cells)
+    axes.set_yticks([])
+    axes.spines[:].set_visible(False)
+    label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))
+    _dendrogram(
+        _axes(figure, 0.1, bottom, 1.17, height), heat.genes.links, len(rows), upright=False
+    )
+    top = _axes(figure, 1.3, bottom + height + 0.03, width, 0.65)
+    _dendrogram(top, heat.samples.links, len(columns), upright=True)
+
+    strip = _axes(figure, 1.34 + width, bottom, 0.12, height)
+    colours = np.array([to_rgb(colour) for colour in (*SERIES, "white")])
+    labels = heat.labels[some]
+    strip.imshow(colours[np.where(labels, (labels - 1) % len(SERIES), -1)][:, None], **cells)
+    strip.spines[:].set_visible(False)
+    middles: dict[float, str] = {}
+    for number in list(names)[:200]:
+        middle = float(np.median(np.flatnonzero(heat.labels[rows] == number)))
+        if all(abs(middle - other) > len(rows) / 45 for other in middles):
+            middles[middle] = names[number]
+    strip.set_yticks(list(middles), list(middles.values()), size=8)
+    strip.set_xticks([])
+    strip.tick_params(left=False, labelleft=False, labelright=True, pad=0)
+    key = _axes(figure, 0.2, bottom + height + 0.35, 0.9, 0.1)
+    figure.colorbar(image, key, orientation="horizontal", ticks=[-limit, 0, limit])
+    key.tick_params(labelsize=7)
+    key.set_title(expression.unit.replace(" less", "\nless"), loc="center", size=7, pad=3)
+    return figure
 
 
-def heat_map(groups: dict[int, Floats], samples: Sequence[str], unit: str) -> bytes:
-    """Each cluster's (gene, sample) values in a band of its own. Blue is down and red is up."""
-    values = np.concatenate(list(groups.values()))
-    ends = np.cumsum([len(group) for group in groups.values()])
-    starts = np.r_[0, ends[:-1]]
-    limit = float(np.quantile(np.abs(np.nan_to_num(values)), 0.99)) or 1.0
-    with _figure(float(np.clip(2.2 + 0.3 * len(samples), 4.6, 11)), 7) as figure:
-        figure.set_layout_engine("constrained")
-        axes = figure.subplots()
-        image = axes.imshow(
-            values[:: len(values) // _MAX_ROWS + 1],
-            cmap=mpl.colormaps["RdBu_r"].with_extremes(bad="0.6"),
-            vmin=-limit,
-            vmax=limit,
-            aspect="auto",
-            interpolation="nearest",
-            extent=(-0.5, len(samples) - 0.5, len(values), 0),
-        )
-        axes.hlines(starts[1:], -0.5, len(samples) - 0.5, color="black", linewidth=0.8)
-        roomy = ends - starts > len(values) / 70
-        axes.set_yticks(((starts + ends) / 2)[roomy], np.array(list(groups))[roomy].astype(str))
-        axes.set_ylabel("Cluster")
-        axes.spines[:].set_visible(True)
-        _label_samples(axes, samples, most=60, length=24)
-        figure.colorbar(image, label=unit, shrink=0.35, aspect=14, extend="both")
-        return _svg(figure)
+def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") -> Figure:
+    """The first clusters' means, each in a band that holds the middle 80% of its genes."""
+    clusters, samples = clusters[:_MOST_PROFILES], expression.samples
+    across = min(len(clusters), 3 if len(clusters) < 10 else 4)
+    down = -(-len(clusters) // across)
+    bottom = 0.45 + 0.075 * min(max(map(len, samples)), 23) * (not expression.times)
+    figure = Figure((0.6 + 2.7 * across, bottom + 1.9 * down))
+    lines = [
+        {key: np.array(line, float) for key, line in one["profile"].items()} for one in clusters
+    ]
+    reach = 1.05 * max(np.abs(np.nan_to_num(list(one.values()))).max() for one in lines) or 1
+    for index, (cluster, line) in enumerate(zip(clusters, lines, strict=True)):
+        row, column = divmod(index, across)
+        axes = _axes(figure, 0.75 + 2.7 * column, bottom + 1.9 * (down - 1 - row), 2.35, 1.4)
+        colour, places = cluster["colour"], expression.places
+        axes.axhline(0, color="0.7", linewidth=0.6)
+        axes.fill_between(places, line["low"], line["high"], color=colour, alpha=0.25, linewidth=0)
+        axes.plot(places, line["mean"], ".-" if len(samples) <= 30 else "-", color=colour)
+        name = f"\n{shortened(cluster['name'], 38)}" if cluster["name"] else ""
+        axes.set_title(f"Cluster {cluster['number']}, {cluster['size']:,} genes{name}", size=8)
+        axes.set_ylim(-reach, reach)
+        axes.locator_params(nbins=4)
+        if column == 0:
+            axes.set_ylabel(expression.unit.replace(" less", "\nless"))
+        if index + across < len(clusters):
+            axes.set_xticks([])
+        elif expression.times:
+            axes.set_xlabel("Time")
+        else:
+            label_samples(axes.xaxis, samples, most=14, room=26)
+    return figure
 
 
-def profile(values: Floats, samples: Sequence[str]) -> bytes:
-    """A cluster's mean over the samples, in a band that holds the middle 80% of its genes."""
-    with _figure(3.4, 1.9) as figure, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "All-NaN slice|Mean of empty slice")
-        figure.set_layout_engine("constrained")
-        axes, places = figure.subplots(), np.arange(len(samples))
-        low, high = np.nanquantile(values, (0.1, 0.9), axis=0)
-        axes.axhline(0, color="0.7", linewidth=0.8)
-        axes.fill_between(places, low, high, color=_LINE, alpha=0.2, linewidth=0)
-        axes.plot(places, np.nanmean(values, axis=0), ".-", color=_LINE)
-        axes.locator_params("y", nbins=4)
-        axes.set_ylabel("log2")
-        _label_samples(axes, samples, most=10, length=10)
-        return _svg(figure)
+def comparison_of_slides(across: "Across") -> Figure:
+    """Densities, correlation and principal components."""
+    margin = 0.3 + 0.075 * min(max(map(len, across.names)), 23)
+    bottom = max(margin, 0.55)
+    figure = Figure((10.7 + margin, bottom + 3.15))
+    groups = list(dict.fromkeys(across.groups))
+    colours = [SERIES[groups.index(group) % len(SERIES)] for group in across.groups]
+    axes = _axes(figure, 0.65, bottom, 2.7, 2.8)
+    for curves, colour in zip(across.densities, colours, strict=True):
+        curve = curves["value"]
+        x = curve["start"] + curve["step"] * np.arange(len(curve["y"]))
+        axes.plot(x, curve["y"], color=colour, linewidth=0.9, alpha=0.8)
+    axes.set(title="Densities", xlabel=across.unit, ylabel="Density")
+
+    axes = _axes(figure, 3.45 + margin, bottom, 2.8, 2.8)
+    low = across.floor
+    scale_used = colour_scale("blue_red") if low < 0 else "Reds"
+    image = axes.imshow(across.correlation, scale_used, vmin=low, vmax=1, interpolation="nearest")
+    for axis in (axes.xaxis, axes.yaxis):
+        label_samples(axis, across.names, most=20, room=30)
+    axes.set_title("Correlation")
+    figure.colorbar(image, _axes(figure, 6.35 + margin, bottom + 0.7, 0.1, 1.4))
+
+    axes = _axes(figure, 7.7 + margin, bottom, 2.8, 2.8)
+    axes.scatter(across.scores[:, 0], across.scores[:, 1], c=colours, s=28, linewidths=0)
+    if len(across.names) <= _MOST_NAMED:
+        named: list[Floats] = []
+        span = np.ptp(across.scores, axis=0).max() * np.array([0.3, 0.06])
+        for name, point in zip(across.names, across.scores, strict=True):
+            below = any((np.abs(point - other) < span).all() for other in named)
+            words: dict[str, Any] = {"textcoords": "offset points", "size": 7, "ha": "center"}
+            axes.annotate(shortened(name, 14), point, (0, -10 if below else 5), **words)
+            named.append(point)
+    first, second = (f"PC{n} ({share:.0%})" for n, share in enumerate(across.shares, 1))
+    axes.set(title="Principal components", xlabel=first, ylabel=second)
+    axes.margins(0.15)
+    axes.set_aspect("equal", "datalim")
+    return figure
 
 
 def processes(
-    means: Floats, rows: Sequence[tuple[str, int]], samples: Sequence[str], unit: str
-) -> bytes:
+    means: Floats, rows: Sequence[tuple[str, int]], expression: "Expression", scale: str
+) -> Figure:
     """Mean profiles as a heat map. `rows` holds each process's name and number of genes."""
-    limit = float(np.abs(np.nan_to_num(means)).max()) or 1.0
-    width = float(np.clip(5.5 + 0.35 * len(samples), 7, 11))
-    with _figure(width, max(2.6, 1.2 + 0.19 * len(rows))) as figure:
-        figure.set_layout_engine("constrained")
-        axes = figure.subplots()
-        colours = mpl.colormaps["RdBu_r"].with_extremes(bad="0.6")
-        image = axes.imshow(
-            means, cmap=colours, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
-        )
-        labels = [f"{_shortened(name, 56)} ({genes:,})" for name, genes in rows]
-        axes.set_yticks(range(len(rows)), labels)
-        axes.spines[:].set_visible(True)
-        _label_samples(axes, samples, most=40, length=24)
-        figure.colorbar(image, label=unit, shrink=min(1, 12 / len(rows)), aspect=14)
-        return _svg(figure)
+    limit, samples = float(np.abs(np.nan_to_num(means)).max()) or 1.0, expression.samples
+    labels = [f"{shortened(name, 56)} ({genes:,})" for name, genes in rows]
+    left, bottom = (
+        0.3 + 0.062 * max(map(len, labels)),
+        0.35 + 0.075 * min(max(map(len, samples)), 23),
+    )
+    width, height = float(np.clip(0.4 * len(samples), 2.4, 6)), max(0.16 * len(rows), 1.8)
+    figure = Figure((left + width + 1.1, bottom + height + 0.15))
+    axes = _axes(figure, left, bottom, width, height)
+    image = axes.imshow(
+        means, colour_scale(scale), vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
+    )
+    axes.set_yticks(range(len(rows)), labels, size=8)
+    axes.spines[:].set_visible(False)
+    label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))
+    key = _axes(figure, left + width + 0.15, bottom + height - 1.7, 0.12, 1.6)
+    figure.colorbar(image, key, label=expression.unit.replace(" less", "\nless"))
+    return figure
+
+
+def comparison_of_methods(comparison: pl.DataFrame) -> Figure:
+    """A point for each clustering that has two clusters or more."""
+    points = comparison.select("clustering", "homogeneity_average", "separation_average")
+    figure = Figure((5.6, 3.6), layout="constrained")
+    axes, names = figure.subplots(), []
+    for index, (name, x, y) in enumerate(points.drop_nulls().rows()):
+        # Hollow shapes, since methods that agree fall on one point.
+        axes.plot(x, y, "os^Dv<>"[index % 7], fillstyle="none", ms=9, mew=1.5)
+        names.append(shortened(str(name), 24))
+    # Clusterings that hardly differ should look it.
+    for low, high, widen in ((*axes.get_xlim(), axes.set_xlim), (*axes.get_ylim(), axes.set_ylim)):
+        widen(low - 0.02, high + 0.02)
+    axes.set_xlabel("Average homogeneity (higher is tighter)")
+    axes.set_ylabel("Average separation (lower is more distinct)")
+    if names:
+        figure.legend(axes.lines, names, loc="outside right upper")
+    return figure
 
 
 def homogeneity_separation(comparison: pl.DataFrame) -> bytes:
-    """A point for each clustering that has two clusters or more."""
-    points = comparison.select("clustering", "homogeneity_average", "separation_average")
-    with _figure(5.6, 3.6) as figure:
-        figure.set_layout_engine("constrained")
-        axes, names = figure.subplots(), []
-        for index, (name, x, y) in enumerate(points.drop_nulls().rows()):
-            # Hollow shapes, since methods that agree fall on one point.
-            axes.plot(x, y, "os^Dv<>"[index % 7], fillstyle="none", ms=9, mew=1.5)
-            names.append(_shortened(str(name), 24))
-        # Clusterings that hardly differ should look it.
-        for low, high, widen in (
-            (*axes.get_xlim(), axes.set_xlim),
-            (*axes.get_ylim(), axes.set_ylim),
-        ):
-            widen(low - 0.02, high + 0.02)
-        axes.set_xlabel("Average homogeneity (higher is tighter)")
-        axes.set_ylabel("Average separation (lower is more distinct)")
-        if names:
-            figure.legend(axes.lines, names, loc="outside right upper", frameon=False)
-        return _svg(figure)
-
-
-def _shortened(name: str, length: int) -> str:
-    """Names of samples tend to differ at their ends, so a long one loses its middle."""
-    text, half = "".join(filter(str.isprintable, name)), length // 2
-    return text if len(text) <= length else f"{text[:half]}…{text[-half:]}"
-
-
-def _label_samples(axes: Axes, samples: Sequence[str], *, most: int, length: int) -> None:
-    places = range(0, len(samples), -(-len(samples) // most))
-    labels = [_shortened(samples[place], length) for place in places]
-    crowded = len(labels) * max(map(len, labels)) > 36
-    axes.set_xticks(places, labels, fontsize=8, rotation=90 if crowded else 0)
+    """`comparison_of_methods` as an SVG document."""
+    with style():
+        return as_svg(comparison_of_methods(comparison))

@@ -20,7 +20,7 @@ MARKS = (
 )
 _COLOURS = np.array([colour for _, _, colour in MARKS], np.uint8)
 _FAULTS = 4  # This many of the first marks are shown even where circles are too small to draw.
-_DYES = {
+DYES = {
     "red": (1, 0, 0),
     "green": (0, 1, 0),
     "blue": (0, 0.2, 1),
@@ -40,7 +40,7 @@ _PAPER = (24, 24, 28)
 
 
 @dataclass(frozen=True)
-class _Contrast:
+class Contrast:
     """Per channel, the stored values shown as black and as full colour."""
 
     black: Floats
@@ -57,7 +57,7 @@ def draw_overlay(scan: Scan, spots: pl.DataFrame, *, max_pixels: int = 3_000_000
     spots = _marked(spots)
     height, width = scan.shape
     diameter = max(float(np.median(spots["diameter"].to_numpy())), 1.0) if len(spots) else 10.0
-    contrast = _contrast(scan, spots, diameter)
+    contrast = contrast_of(scan, spots, diameter)
     scale = min((max_pixels / (height * width)) ** 0.5, max(1.0, _COMFORTABLE / diameter))
     with_circles = diameter * scale >= _SMALLEST_CIRCLE
 
@@ -99,7 +99,7 @@ def _marked(spots: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _contrast(scan: Scan, spots: pl.DataFrame, diameter: float) -> _Contrast:
+def contrast_of(scan: Scan, spots: pl.DataFrame, diameter: float) -> Contrast:
     """Judge by pixels in and between spots, so that labels and the slide's edge do not count."""
     height, width = scan.shape
     rng = np.random.default_rng(0)
@@ -115,11 +115,11 @@ def _contrast(scan: Scan, spots: pl.DataFrame, diameter: float) -> _Contrast:
     # Circles that lie between bright spots are dark too, but then the long tail is the bright one.
     dark = inside.mean() < near.mean() < np.median(near)
     black, full = np.quantile(samples, (0.85, 0.01) if dark else (0.15, 0.99), axis=(1, 2))
-    return _Contrast(black, np.where(full == black, black + 1, full))
+    return Contrast(black, np.where(full == black, black + 1, full))
 
 
 def _composite(
-    scan: Scan, contrast: _Contrast, box: tuple[int, int, int, int], scale: float
+    scan: Scan, contrast: Contrast, box: tuple[int, int, int, int], scale: float
 ) -> Array:
     left, top, right, bottom = box
     size = (max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1))
@@ -133,7 +133,7 @@ def _composite(
         values /= np.float32(full - black)
         np.fmin(np.fmax(values, 0, out=values), 1, out=values)
         shown = np.asarray(Image.fromarray(np.sqrt(values, out=values)).resize(size, resample))
-        for plane, share in zip(planes, _DYES[channel.name], strict=True):
+        for plane, share in zip(planes, DYES[channel.name], strict=True):
             if share:
                 plane += np.float32(255 * share) * shown
     return np.stack(list(planes.clip(0, 255).astype(np.uint8)), axis=-1)
@@ -204,7 +204,7 @@ def _draw_blocks(
 
 
 def _close_ups(
-    scan: Scan, contrast: _Contrast, spots: pl.DataFrame, diameter: float, width: int
+    scan: Scan, contrast: Contrast, spots: pl.DataFrame, diameter: float, width: int
 ) -> Image.Image:
     side, scale = width // 4 - 4, _COMFORTABLE / diameter
     span = max(int(side / scale), 1)

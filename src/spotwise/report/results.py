@@ -1,23 +1,21 @@
 """What a report is made from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from spotwise.model import Scan, Slide
+from spotwise.formats.corrections import Remarked
+from spotwise.formats.provenance import Record
+from spotwise.formats.views import View
+from spotwise.model import Slide
+from spotwise.report.section import Section
 
 
 @dataclass(frozen=True)
 class SlideResults:
     slide: Slide
-    scan: Scan | None
-    """None for a slide that another program measured, as is `blocks`."""
-    spots: pl.DataFrame
-    blocks: pl.DataFrame | None
-    """`block status`."""
-    normalized: pl.DataFrame | None
-    """`kind weight A M_raw M p_value`; None for a slide that has no normalised ratios."""
+    view: View
     outlier: bool = False
     """Whether it agrees with its replicates much less than they do with each other."""
 
@@ -36,17 +34,20 @@ class Enrichment:
 class Contrast:
     name: str
     genes: pl.DataFrame
-    """`gene name kind comparison log2_fold_change t p_value q_value`."""
+    """`gene name kind comparison log2_fold_change t p_value q_value A`."""
     enrichment: Enrichment | None = None
 
 
 @dataclass(frozen=True)
 class Clustering:
     name: str
-    genes: pl.DataFrame
-    """`gene cluster`, then a column a sample, with rows in the order to draw them."""
+    members: pl.DataFrame
+    """`gene cluster`, row for row with the matrix."""
     quality: pl.DataFrame
-    enrichment: Enrichment | None
+    enrichment: Enrichment | None = None
+    gene_tree: pl.DataFrame | None = None
+    sample_tree: pl.DataFrame | None = None
+    """`left right height`, from a method that makes trees."""
 
 
 @dataclass(frozen=True)
@@ -55,3 +56,27 @@ class SampleClustering:
     samples: pl.DataFrame
     """`sample cluster`."""
     quality: pl.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """Each iterable is gone through once, so that only one of its items need be in memory."""
+
+    slides: Sequence[SlideResults] = ()
+    excluded: Sequence[str] = ()
+    matrix: pl.DataFrame | None = None
+    """`gene`, then a column a sample."""
+    values: str = ""
+    """A sentence that says what the matrix holds."""
+    notes: Sequence[str] = ()
+    contrasts: Iterable[Contrast] = ()
+    clusterings: Iterable[Clustering] = ()
+    sample_clusterings: Sequence[SampleClustering] = ()
+    comparison: pl.DataFrame | None = None
+    processes: pl.DataFrame | None = None
+    """A GO slim's mean profiles: `term name genes`, then a column a sample."""
+    sections: Iterable[Section] = ()
+    records: Sequence[Record] = ()
+    corrections: Remarked = field(default_factory=Remarked)
+    corrections_file: str = ""
+    """Where the user is to put a saved corrections file."""

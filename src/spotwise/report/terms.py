@@ -1,6 +1,7 @@
 """Which GO terms the report shows, and what it says of the files behind them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -35,13 +36,18 @@ def shown_terms(
     }
 
 
-def shared_summaries(tests: Mapping[str, Enrichment | None]) -> list[dict[str, Any]]:
+def shared_summaries(tests: Mapping[str, Sequence[tuple[str, str]]]) -> list[dict[str, Any]]:
     """Each distinct summary once, with the tests that gave it: most measure the same genes."""
     summaries: dict[tuple[tuple[str, str], ...], dict[str, Any]] = {}
-    for name, enrichment in tests.items():
-        if enrichment:
-            rows = [(item, value) for item, value in enrichment.summary if value != "0"]
-            # The examples after a count depend on the order of the genes.
-            counts = tuple((item, value.partition(" (")[0]) for item, value in rows)
-            summaries.setdefault(counts, {"rows": rows, "tests": []})["tests"].append(name)
+    for name, summary in tests.items():
+        rows = [(item, value) for item, value in summary if value != "0"]
+        # The examples after a count depend on the order of the genes.
+        counts = tuple((item, value.partition(" (")[0]) for item, value in rows)
+        summaries.setdefault(counts, {"rows": rows, "tests": []})["tests"].append(name)
     return list(summaries.values())
+
+
+def ontology_release(tests: Mapping[str, Sequence[tuple[str, str]]]) -> str | None:
+    ontology = next((dict(summary).get("ontology", "") for summary in tests.values()), "")
+    found = re.search(r"data-version (?:releases/)?([^;]+)", ontology)
+    return f"release {found[1]}" if found else None

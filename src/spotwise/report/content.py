@@ -1,0 +1,275 @@
+"""Goes through the results once, and gathers the page's text, its data and the figures."""
+
+import base64
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from spotwise.formats.views import Part, as_part
+from spotwise.report import figures
+from spotwise.report.across import across_columns, across_slides
+from spotwise.report.citations import references
+from spotwise.report.clusters import describe_clusters, heat_map
+from spotwise.report.contrasts import describe_contrast, pack_contrast, tested_genes
+from spotwise.report.drawing import as_png, as_svg
+from spotwise.report.genes import Expression, Genes, less_row_means, shown_expression
+from spotwise.report.methods import Facts, methods_text, settings_used
+from spotwise.report.packing import Numbers, pack, unpack
+from spotwise.report.parts import Parts, within_budget
+from spotwise.report.results import Clustering, Contrast, Results, SampleClustering, SlideResults
+from spotwise.report.section import Listing, Plot, Section
+from spotwise.report.slides import describe_corrections, describe_slide
+from spotwise.report.terms import ontology_release, shared_summaries
+from spotwise.settings.report import ReportSettings
+
+Save = Callable[[str, bytes], None]
+"""Takes a figure's file name and its content."""
+
+MOST_CONTRAST_FIGURES = 12
+_MOST_MA_FIGURES = 4
+_MOST_PROCESSES = 60
+_LARGEST_SVG = 400_000
+
+
+class Content:
+    """`text` is for the templates, and `parts` holds what their scripts load."""
+
+    def __init__(self, results: Results, settings: ReportSettings, save: Save | None) -> None:
+        self._results, self._settings, self._save = results, settings, save
+        self._genes, self._go = Genes(), dict[str, Sequence[tuple[str, str]]]()
+        self._fdr, self._saved = f"{100 * settings.fdr:g}%", list[str]()
+        self._contrast_parts: list[Part] = []
+        self.parts = Parts()
+        slides = [describe_slide(one) for one in results.slides]
+        self._ratios = any(one["ratios"] for one in slides)
+        self._expression = None
+        if results.matrix is not None:
+            self._expression = shown_expression(results.matrix, ratios=self._ratios)
+        self.text: dict[str, Any] = {
+            "slides": slides,
+            "excluded": results.excluded,
+            "values": results.values,
+            "notes": results.notes,
+            "fdr": self._fdr,
+            "matrix": self._matrix(),
+            "across": self._across(),
+            "clusterings": list(map(self._clustering, results.clusterings)),
+            "sample_clusterings": list(map(_sample_clusters, results.sample_clusterings)),
+            "comparison": self._comparison(),
+            "contrasts": list(map(self._contrast, results.contrasts)),
+            "processes": self._processes(),
+            "sections": list(map(self._section, results.sections)),
+            "corrections": describe_corrections(results.corrections, results.corrections_file),
+        }
+        self._ma_figure()
+        self._genes.add_layouts(_part(one, "layout") for one in results.slides)
+        self.text |= {
+            "genes": self._need(self._genes.packed()) if slides or self._expression else None,
+            "go_summaries": shared_summaries(self._go),
+            "methods": self._methods(),
+            "figures": self._saved,
+        }
+        self._share_out()
+
+    def _need(self, packed: bytes) -> str:
+        return self.parts.need(as_part(packed))
+
+    def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
+        """For the folder of figures alone: the page draws its own, which can be explored."""
+        if self._save:
+            self._picture(name, draw())
+
+    def _picture(self, name: str, figure: Figure) -> str:
+        """Save a figure, and return it as the source of an image."""
+        svg = as_svg(figure)
+        figure.set_layout_engine("none")
+        png = as_png(figure) if self._save or len(svg) > _LARGEST_SVG else b""
+        if self._save:
+            self._save(f"{name}.svg", svg)
+            self._save(f"{name}.png", png)
+            self._saved.append(name)
+        kind, content = ("png", png) if len(svg) > max(_LARGEST_SVG, len(png)) else ("svg+xml", svg)
+        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+    def _matrix(self) -> dict[str, Any] | None:
+        matrix, expression = self._results.matrix, self._expression
+        if matrix is None or expression is None:
+            return None
+        rows = Numbers(self._genes.index(expression.ids), smooth=True)
+        return {
+            "rows": len(matrix),
+            "samples": expression.samples,
+            "places": expression.places,
+            "unit": expression.unit,
+            "centred": expression.centred,
+            "part": self._need(pack(gene=rows, values=Numbers(matrix[:, 1:].to_numpy(), 0.01))),
+        }
+
+    def _across(self) -> str | None:
+        slides, matrix = self._results.slides, self._results.matrix
+        if slides:
+            across = across_slides(slides, [] if matrix is None else matrix.columns[1:])
+        else:
+            across = None if matrix is None else across_columns(matrix)
+        if across is None:
+            return None
+        self._figure(
+            "slides" if slides else "samples", lambda: figures.comparison_of_slides(across)
+        )
+        return self._need(across.packed())
+
+    def _ma_figure(self) -> None:
+        slides = self._results.slides
+        if self._ratios and len(slides) <= _MOST_MA_FIGURES:
+            points = {
+                one.slide.name: _ma_points(one) for one in slides if one.view.summary["ratios"]
+            }
+            self._figure("normalisation", lambda: figures.ma_plots(points))
+
+    def _clustering(self, clustering: Clustering) -> dict[str, Any]:
+        expression, name, scale = self._shown(), clustering.name, self._settings.colours
+        heat = heat_map(clustering, expression)
+        clusters = describe_clusters(clustering, expression, self._settings)
+        if clustering.enrichment:
+            self._go[f"clustering {name}"] = clustering.enrichment.summary
+        if heat:
+            self._figure(
+                f"heatmap_{name}", lambda: figures.heat_map(heat, expression, clusters, scale)
+            )
+        if clusters:
+            self._figure(f"profiles_{name}", lambda: figures.profiles(clusters, expression))
+        return {
+            "name": name,
+            "genes": len(clustering.members),
+            "clustered": sum(one["size"] for one in clusters),
+            "clusters": clusters,
+            "quality": clustering.quality,
+            "own_tree": bool(heat and heat.own_tree),
+            "shown": len(heat.genes.order) if heat else 0,
+            "part": heat and self._need(heat.packed()),
+        }
+
+    def _contrast(self, contrast: Contrast) -> dict[str, Any]:
+        tested = tested_genes(contrast, self._results.matrix, self._settings.fdr)
+        described = describe_contrast(contrast, tested, self._settings)
+        if contrast.enrichment:
+            self._go[f"contrast {contrast.name}"] = contrast.enrichment.summary
+        if len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
+            name = f"contrast_{contrast.name}"
+            self._figure(name, lambda: figures.changes(tested, described, self._fdr))
+        self._contrast_parts.append(as_part(pack_contrast(tested, self._genes)))
+        return described | {"part": self._contrast_parts[-1].name}
+
+    def _comparison(self) -> dict[str, Any] | None:
+        table = self._results.comparison
+        if table is None:
+            return None
+        plot = self._picture("clusterings_compared", figures.comparison_of_methods(table))
+        return {"table": table, "plot": plot}
+
+    def _processes(self) -> dict[str, Any] | None:
+        """Those that move most, risers first, by the sample in which they move furthest."""
+        profiles = self._results.processes
+        if profiles is None:
+            return None
+        if profiles.is_empty():
+            return {"shown": 0}
+        expression, means = self._shown(), profiles[:, 3:].to_numpy()
+        means = less_row_means(means) if expression.centred else means
+        filled = np.nan_to_num(means)
+        shown = np.argsort(-np.abs(filled).max(axis=1), kind="stable")[:_MOST_PROCESSES]
+        extreme = np.abs(filled[shown]).argmax(axis=1)
+        shown = shown[np.lexsort((extreme, filled[shown, extreme] < 0))]
+        rows = profiles[shown].select(pl.coalesce("name", "term"), "genes").rows()
+        figure = figures.processes(means[shown], rows, expression, self._settings.colours)
+        return {
+            "count": len(profiles),
+            "shown": len(rows),
+            "chart": self._picture("processes", figure),
+        }
+
+    def _section(self, section: Section) -> dict[str, Any]:
+        return vars(section) | {
+            "plots": list(map(self._plot, section.plots)),
+            "listings": list(map(self._listing, section.listings)),
+        }
+
+    def _plot(self, plot: Plot) -> dict[str, Any]:
+        width = round(100 * plot.figure.get_figwidth())
+        return {
+            "caption": plot.caption,
+            "width": width,
+            "source": self._picture(plot.name, plot.figure),
+        }
+
+    def _listing(self, listing: Listing) -> dict[str, Any]:
+        numeric = pl.selectors.numeric()
+        rows = listing.rows.with_columns(
+            numeric.cast(pl.Float64), (~numeric).cast(pl.String)
+        ).with_columns(pl.when(numeric.is_finite()).then(numeric))
+        cells = [column.to_list() for column in rows]
+        numbers = [kind.is_numeric() for kind in rows.dtypes]
+        part = self._need(pack(titles=rows.columns, numbers=numbers, cells=cells))
+        return {"caption": listing.caption, "part": part}
+
+    def _methods(self) -> dict[str, Any]:
+        scanned = [bool(one["picture"]) for one in self.text["slides"]]
+        release = ontology_release(self._go)
+        facts = Facts(self._ratios, any(scanned), not all(scanned), self._settings.fdr, release)
+        assays = [one["methods"] for one in self.text["sections"]]
+        text = methods_text(self._results.records, facts, assays)
+        return {
+            "text": text,
+            "references": references(text),
+            "settings": settings_used(self._results.records),
+        }
+
+    def _shown(self) -> Expression:
+        assert self._expression, "clusters and processes come with a matrix"
+        return self._expression
+
+    def _share_out(self) -> None:
+        """What a reader would miss most goes into the page first."""
+        slides, parts = self._results.slides, self.parts
+        pictures = [
+            (one.view, text["picture"])
+            for one, text in zip(slides, self.text["slides"], strict=True)
+            if text["picture"]
+        ]
+        overviews = within_budget([view.parts[picture["overview"]] for view, picture in pictures])
+        for (_, picture), overview in zip(pictures, overviews, strict=True):
+            picture["overview"] = parts.need(overview)
+        for one in slides:
+            parts.need(_part(one, "charts"))
+        parts.offer(_part(one, role) for one in slides for role in ("layout", "spots"))
+        for part in self._contrast_parts:
+            parts.offer([part])
+        parts.offer(_part(one, "intensities") for one in slides)
+        parts.offer(
+            view.parts[name]
+            for view, picture in pictures
+            for row in picture["tiles"]
+            for name in row
+        )
+
+
+def _part(slide: SlideResults, role: str) -> Part:
+    return slide.view.parts[slide.view.summary["parts"][role]]
+
+
+def _ma_points(slide: SlideResults) -> dict[str, Any]:
+    layout, spots, intensities, charts = (
+        unpack(_part(slide, role).read()) for role in ("layout", "spots", "intensities", "charts")
+    )
+    used = (spots["weight"] > 0) & (layout["kind"] == 0)
+    points = {"A": intensities["A"], "M_raw": intensities["M_raw"], "M": spots["value"]}
+    return {name: values[used] for name, values in points.items()} | {"trend": charts["trend"]}
+
+
+def _sample_clusters(clustering: SampleClustering) -> dict[str, Any]:
+    groups = clustering.samples.group_by("cluster").agg("sample")
+    groups = groups.sort(pl.col("cluster") == 0, "cluster")
+    return {"name": clustering.name, "groups": groups.rows(), "quality": clustering.quality}

@@ -1,0 +1,78 @@
+// Paints any part of a scan on a canvas. A view is the scan's point (x, y) at the canvas's top left
+// and the canvas's pixels for each of the scan's. The centre of the scan's first pixel is (0, 0).
+"use strict";
+
+const MOST_TILES = 30;
+
+/** The tiles in view, as their names and where they start. */
+function tilesIn({ box: [left, top], side, tiles }, view, canvas) {
+  const [right, bottom] = [view.x + canvas.width / view.scale, view.y + canvas.height / view.scale];
+  return tiles
+    .flatMap((names, row) =>
+      names.map((name, column) => ({ name, x: left + column * side, y: top + row * side })),
+    )
+    .filter(
+      ({ x, y }) => x - 1 < right && x + side > view.x && y - 1 < bottom && y + side > view.y,
+    );
+}
+
+/** Paints the small picture, and then the tiles if they add detail and are still `wanted`.
+ * Resolves to false if they were needed and are missing. */
+async function paintScan(canvas, picture, view, wanted = () => true) {
+  const pen = canvas.getContext("2d");
+  const paint = (image, x, y, width, height) => {
+    // Magnified pixels stay squares, so that nothing is shown that was not scanned.
+    pen.imageSmoothingEnabled = (view.scale * width) / image.width < 3;
+    pen.imageSmoothingQuality = "high";
+    const [left, top] = [(x - 0.5 - view.x) * view.scale, (y - 0.5 - view.y) * view.scale];
+    const [right, bottom] = [left + width * view.scale, top + height * view.scale].map(Math.round);
+    pen.drawImage(
+      image,
+      Math.round(left),
+      Math.round(top),
+      right - Math.round(left),
+      bottom - Math.round(top),
+    );
+  };
+  const overview = await loadImage(picture.overview);
+  if (!wanted()) return true;
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  paint(overview, ...picture.box);
+  const tiles = tilesIn(picture, view, canvas);
+  if (view.scale * picture.box[2] < 0.9 * overview.width || tiles.length > MOST_TILES) return true;
+  for (const { name, x, y } of tiles) {
+    const image = await loadImage(name);
+    if (!image) return false;
+    if (wanted()) paint(image, x, y, image.width * picture.step, image.height * picture.step);
+  }
+  return true;
+}
+
+/** A spot's pixels in the middle of a square, and a ring round those that were measured. */
+async function closeUp(picture, spots, row) {
+  const span = 2.2 * Math.max(picture.diameter, 0.7 * spots.diameter[row] || 0);
+  const canvas = element("canvas", { className: "pixels", width: 160, height: 160 });
+  const view = {
+    x: spots.x[row] - span / 2,
+    y: spots.y[row] - span / 2,
+    scale: canvas.width / span,
+  };
+  const sharp = await paintScan(canvas, picture, view);
+  const ring = element("span", { className: "ring" });
+  ring.style.width = ring.style.height = `${(100 * (spots.diameter[row] + 1)) / span}%`;
+  ring.style.borderColor = MARKS[markOf(flagsOf(spots, row))].colour;
+  return sharp
+    ? [canvas, ring]
+    : [canvas, ring, element("span", { className: "coarse" }, "coarse")];
+}
+
+/** The controls for dyes and brightness act on every picture of a scan. */
+function startTints() {
+  for (const control of findAll("[data-tint]")) {
+    control.oninput = () => {
+      const { tint } = control.dataset;
+      findAll(`[data-tint=${tint}]`).forEach((twin) => (twin.value = control.value));
+      document.body.style.setProperty(`--${tint}`, control.value);
+    };
+  }
+}
