@@ -5,6 +5,6 @@ __version__ = "0.1.0"
 
 def snakefile() -> str:
     """The workflow's path, for a Snakemake `module`."""
-    from spotwise.cli.workflow.bundle import bundled
+    from spotwise.shipped import bundled
 
     return str(bundled("workflow/Snakefile"))

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from spotwise.cli.workflow.bundle import bundled
 from spotwise.cli.workflow.progress import BRIEF
 from spotwise.errors import InputError, SpotwiseError
+from spotwise.shipped import bundled
 
 _PROFILES = "config/profiles"
 

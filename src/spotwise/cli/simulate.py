@@ -10,7 +10,7 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.cli.workflow.bundle import SAMPLE_DATA, bundled
+from spotwise.cli.workflow.bundle import SAMPLE_DATA
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.gal import write_gal
 from spotwise.formats.output import write_tsv
@@ -18,6 +18,7 @@ from spotwise.formats.scan import write_scan
 from spotwise.formats.text import read_table
 from spotwise.settings.image import counts
 from spotwise.settings.simulate import SimulateSettings
+from spotwise.shipped import bundled
 from spotwise.simulate.assays import Files, simulate_assay
 from spotwise.simulate.experiment import simulate_experiment
 from spotwise.simulate.slide import CONDITIONS, SlideSpec, simulate_slide

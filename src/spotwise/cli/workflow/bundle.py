@@ -1,4 +1,4 @@
-"""The files that ship beside the code: the workflow and the sample project."""
+"""Copy the sample project that ships with the code."""
 
 import filecmp
 import os
@@ -7,16 +7,10 @@ from pathlib import Path
 
 from spotwise.errors import InputError
 from spotwise.formats.output import atomic
+from spotwise.shipped import bundled
 
 SAMPLE_DATA = "sample_data"
 _MADE_BY_A_RUN = ("results", "logs", ".snakemake")
-
-
-def bundled(name: str) -> Path:
-    """The file or folder that has this name in a checkout."""
-    package = Path(__file__).parents[2]
-    in_wheel = package / "bundle"
-    return (in_wheel if in_wheel.is_dir() else package.parents[1]) / name
 
 
 def copy_sample_project(directory: Path) -> None:

@@ -48,7 +48,7 @@ class Project:
     samples: tuple[str, ...]
     """The columns that the expression matrix will have."""
     design: Design | None
-    """None for a matrix whose columns have no groups."""
+    """None for a matrix whose columns have no groups, and where slides are not merged."""
     values: str
     """A sentence that says which sample is over which; empty if the sheet names no sample."""
     slides: Mapping[str, Slide] = field(default_factory=dict)
@@ -133,12 +133,13 @@ def _from_sheet(config: Config) -> Project:
     imported = _imported(sheet, config)
     excluded = excluded_slides(config.samples)
     corrections = config.corrections or CORRECTIONS
-    design = _design(sheet, config)
+    # Slides that are not merged need no common reference: each tumour may have its own normal.
+    design = _design(sheet, config) if assay_of(config).expression else None
     return Project(
         config,
-        tuple(name for name in design.samples if name != config.reference),
+        tuple(name for name in design.samples if name != config.reference) if design else (),
         design,
-        design.note if any(slide.cy3 or slide.cy5 for slide in sheet) else "",
+        design.note if design and any(slide.cy3 or slide.cy5 for slide in sheet) else "",
         slides=slides,
         excluded=excluded,
         imported=imported,
