@@ -41,6 +41,12 @@ def spotwise_command(wildcards, output, threads):
     return job_command(output.record, threads, conda=in_conda)
 
 
+def each(patterns, slides):
+    """Like `expand`, but as a function, in whose results Snakemake leaves braces alone."""
+    paths = expand(patterns, slide=slides)
+    return (lambda wildcards: paths) if paths else []
+
+
 def on_cluster():
     return workflow.remote_exec or workflow.non_local_exec
 

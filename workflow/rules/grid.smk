@@ -33,4 +33,4 @@ rule grid_slide:
 rule grid:
     input:
         plan.needs_scans,
-        expand(rules.grid_slide.output, slide=plan.scanned),
+        each(rules.grid_slide.output, plan.scanned),

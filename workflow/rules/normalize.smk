@@ -24,8 +24,8 @@ rule normalize_slide:
         " --output={output.normalized:q} {input.spots:q} >{log:q} 2>&1"
 
 
-SPOTS = expand(rules.import_slide.output.spots, slide=plan.slides)
-NORMALIZED = expand(rules.normalize_slide.output.normalized, slide=plan.slides)
+SPOTS = each(rules.import_slide.output.spots, plan.slides)
+NORMALIZED = each(rules.normalize_slide.output.normalized, plan.slides)
 
 
 if plan.merges:
@@ -58,5 +58,5 @@ if plan.merges:
 rule normalize:
     input:
         plan.needs_slides,
-        expand(rules.normalize_slide.output, slide=plan.slides),
+        each(rules.normalize_slide.output, plan.slides),
         rules.combine.output if plan.merges else [],

@@ -32,5 +32,5 @@ rule quantify_slide:
 rule quantify:
     input:
         plan.needs_slides,
-        expand(rules.quantify_slide.output, slide=plan.scanned),
-        expand("results/slides/{slide}/spots.tsv", slide=plan.imported),
+        each(rules.quantify_slide.output, plan.scanned),
+        each("results/slides/{slide}/spots.tsv", plan.imported),

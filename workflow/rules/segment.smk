@@ -29,4 +29,4 @@ rule segment_slide:
 rule segment:
     input:
         plan.needs_scans,
-        expand(rules.segment_slide.output, slide=plan.scanned),
+        each(rules.segment_slide.output, plan.scanned),

@@ -13,7 +13,6 @@ from spotwise.errors import SpotwiseError
     [
         ("", "a,gone.tif,pool,A", "line 2: there is no file `gone.tif`"),
         ("reference: Pool", "a,a.tif,pool,A", "the reference `Pool` is on no slide"),
-        ("", "{a},a.tif,pool,A", "braces in `{a}`"),
     ],
 )
 def test_the_sheet_is_checked_before_any_job(project, config, rows, message):

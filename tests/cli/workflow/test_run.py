@@ -35,7 +35,7 @@ def test_an_impossible_target_is_an_error(call, project, target, rows, message):
 
 
 def test_a_bad_scan_is_named_and_odd_names_stay_text(call, checkout, project):
-    name = "-it's $(touch x) & `touch y`"
+    name = "-it's $(touch x) & `touch y` {slide}.."
     folder = project(
         "layout: the layout.gal", f"slide\tfile\n{name}\t{name}.tif\nbroken\tbroken.tif\n"
     )
@@ -67,5 +67,5 @@ def test_one_real_slide_goes_as_far_as_it_can(call, data, project):
     page = Path("results/report.html").read_text(encoding="utf-8")
     assert note in page
     assert "dirty or irregular." not in page
-    assert "log2 of each sample over `pool`" in page
+    assert "log2 of each sample over <code>pool</code>" in page
     assert "log2 of each sample over `pool`" in run.stdout

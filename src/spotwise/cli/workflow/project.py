@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -106,7 +106,9 @@ def open_project(
             raise SpotwiseError(
                 f"{source}: {key}: there is no file `{path}`; paths start from {Path.cwd()}"
             )
-        _refuse_unusable(path)
+        if _WILDCARD.search(str(path)):
+            raise InputError(path, "Snakemake reads these braces as a wildcard; rename the file")
+        _refuse_replaced([path])
     if own_samples is not None:
         _refuse_keys(config, ("matrix", *_FOR_SLIDES), f"the files under `{config.assay}`", source)
         project = Project(config, own_samples, None, "")
@@ -124,12 +126,7 @@ def open_project(
 def _from_sheet(config: Config) -> Project:
     sheet = read_samples(config.samples, Path(), one_table=config.tables.one_table)
     slides = {slide.name: slide for slide in sheet}
-    for slide in sheet:
-        if _WILDCARD.search(slide.name):
-            problem = f"Snakemake reads the braces in `{slide.name}` as a wildcard; rename it"
-            raise InputError(config.samples, problem)
-        for path in slide.files:
-            _refuse_unusable(path)
+    _refuse_replaced(path for slide in sheet for path in slide.files)
     imported = _imported(sheet, config)
     excluded = excluded_slides(config.samples)
     corrections = config.corrections or CORRECTIONS
@@ -199,11 +196,11 @@ def _named_files(config: Config, own_start: bool) -> dict[str, Path]:
     return files
 
 
-def _refuse_unusable(path: Path) -> None:
-    if _WILDCARD.search(str(path)):
-        raise InputError(path, "Snakemake reads the braces in this path as a wildcard; rename it")
-    if any(path.resolve().is_relative_to(Path("results", name).resolve()) for name in _WRITTEN):
-        raise InputError(path, "a run would replace this input; copy it out of results/")
+def _refuse_replaced(inputs: Iterable[Path]) -> None:
+    written = {Path("results", name).resolve() for name in _WRITTEN}
+    for path in inputs:
+        if written.intersection([real := path.resolve(), *real.parents]):
+            raise InputError(path, "a run would replace this input; copy it out of results/")
 
 
 def _design(slides: Sequence[Slide], config: Config) -> Design:

@@ -7,7 +7,7 @@ import polars as pl
 
 from spotwise.errors import SpotwiseError
 from spotwise.image.grid.arrange import block_lines, layout_offsets
-from spotwise.model import Block, Grid, Integers, Layout
+from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Block, Grid, Integers, Layout
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def readings(layout: Layout | None, arrays: tuple[int, int], array: int | None) 
         )
     if layout is None:
         raise SpotwiseError("`arrays` needs a layout, or `blocks` and `spots` of one array")
+    if count > MAX_BLOCKS or count * len(layout.spots) > MAX_SPOTS:
+        raise SpotwiseError(
+            f"{count:,} such arrays are past the limits of {MAX_BLOCKS:,} blocks and "
+            f"{MAX_SPOTS:,} spots a slide; check `arrays`"
+        )
     order = _block_matrix(layout, arrays)
     repeated = _repeated(layout, order, arrays, array - 1)
     if order.shape[0] % arrays[0] or order.shape[1] % arrays[1]:
