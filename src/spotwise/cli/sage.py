@@ -1,0 +1,75 @@
+"""`spotwise sage`."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from spotwise.assays.sage.analyse import Sage, analyse_sage
+from spotwise.assays.sage.tags import Library, library_from_counts, library_from_reads
+from spotwise.cli.sheet import Names
+from spotwise.errors import InputError, SpotwiseError
+from spotwise.formats.output import refuse_overwrite, write_tsv
+from spotwise.formats.sequences import holds_sequences, read_sequences, read_transcripts
+from spotwise.formats.tags import library_name, read_tag_counts
+from spotwise.settings.assays.sage import SageSettings
+
+
+def sage(
+    libraries: list[Path],
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    transcripts: Path | None = None,
+    groups: Names = None,
+    reference: str | None = None,
+    expression: Path | None = None,
+    settings: Annotated[SageSettings | None, Parameter(name="*")] = None,
+) -> None:
+    """Count SAGE tags, map them to genes and compare libraries.
+
+    Example: `spotwise sage normal.fastq tumour.fastq --transcripts mrna.fasta -o sage`
+
+    Parameters
+    ----------
+    libraries
+        Concatemer reads (FASTA, FASTQ, or a zip file or folder of them), or tables of tag counts.
+    output
+        The folder for `libraries.tsv`, `tags.tsv`, `transcripts.tsv`, `counts.tsv`,
+        `differential.tsv` and `expression.tsv`.
+    transcripts
+        A FASTA file of mRNA or cDNA sequences. Without it, tags are not mapped to genes.
+    groups
+        A library's group of replicates. Repeat it for each, in order; `--groups=` leaves one out.
+    reference
+        The group or library that the others are compared with. By default, the first.
+    expression
+        Another place for `expression.tsv`, the log2 matrix for `spotwise cluster`.
+    """
+    settings = settings or SageSettings()
+    paths = {field.name: output / f"{field.name}.tsv" for field in fields(Sage)}
+    paths["expression"] = expression or paths["expression"]
+    refuse_overwrite(paths.values(), [*libraries, transcripts])
+    named: dict[str, Library] = {}
+    for path in libraries:
+        for name, library in _read(path, settings):
+            if named.setdefault(name, library) is not library:
+                raise InputError(path, f"there is already a library named `{name}`; rename one")
+    known = read_transcripts(transcripts) if transcripts else None
+    result = analyse_sage(named, settings, transcripts=known, groups=groups, reference=reference)
+    for name, path in paths.items():
+        write_tsv(getattr(result, name), path)
+
+
+def _read(path: Path, settings: SageSettings) -> Iterator[tuple[str, Library]]:
+    if not holds_sequences(path):
+        tags, *columns = read_tag_counts(path)
+        yield from ((one.name, library_from_counts(tags, one, settings)) for one in columns)
+        return
+    reads = read_sequences(path)
+    try:
+        yield library_name(path), library_from_reads(reads, settings)
+    except SpotwiseError as error:
+        raise InputError(path, str(error)) from None
