@@ -1,0 +1,1 @@
+"""Oligonucleotide fingerprinting (Herwig et al. 1999): clones to genes and their abundance."""
