@@ -66,7 +66,7 @@ def colour_scale(name: str) -> Colormap:
 def shortened(name: str, length: int) -> str:
     """Names of samples tend to differ at their ends, so a long one loses its middle."""
     text, half = "".join(filter(str.isprintable, name)), length // 2
-    return text if len(text) <= length else f"{text[:half]}…{text[-half:]}"
+    return text if len(text) <= length + 1 else f"{text[:half]}…{text[-half:]}"
 
 
 def label_samples(axis: Axis, samples: Sequence[str], *, most: int, room: int) -> None:

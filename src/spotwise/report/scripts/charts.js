@@ -1,11 +1,10 @@
 // What all charts share, and a scatter plot that stays quick with any number of points.
 "use strict";
 
-/** Plotly reads its labels as HTML, so every name goes through this. */
-const plain = (text) =>
-  String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Plotly reads its labels as HTML, and as TeX between dollars, so every name goes through this. */
+const plain = (text) => String(text).replace(/[&<>$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const shorter = (text, length) =>
-  text.length > length ? `${text.slice(0, length / 2)}…${text.slice(-length / 2)}` : text;
+  text.length > length + 1 ? `${text.slice(0, length / 2)}…${text.slice(-length / 2)}` : text;
 
 const colourScale = (name) =>
   report.scales[name].map((colour, index, all) => [index / (all.length - 1), colour]);
@@ -61,6 +60,7 @@ function chart(target, traces, layout, { title = "" } = {}) {
       responsive: true,
       displaylogo: false,
       showTips: false,
+    typesetMath: false,
       doubleClick: "autosize",
       modeBarButtons: [["toImage", "zoom2d", "pan2d", "autoScale2d"]],
       toImageButtonOptions: { format: "svg", filename: "spotwise", width: null, height: null },
