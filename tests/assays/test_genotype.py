@@ -65,6 +65,14 @@ def test_units_gain_and_background_do_not_matter(unit, gain, background):
     assert_right(calls_of((A + background) * 10**unit, B * 10 ** (unit + gain)), TRUTH)
 
 
+@pytest.mark.parametrize("gain", [0.3, 1, 8])
+@pytest.mark.parametrize("frequency", [0.97, 0.9, 0.8])
+def test_one_allele_may_be_the_rarer_at_every_site(frequency, gain):
+    truth = draw_genotypes(300, 24, frequency=frequency)
+    a, b = allele_intensities(truth, 2 - truth)
+    assert_right(calls_of(a, b * gain), truth, 0.98)
+
+
 @pytest.mark.parametrize("unit", [1, 5000])
 def test_logs_are_recognised(unit):
     assert_right(calls_of(np.log2((A + 0.05) * unit), np.log2((B + 0.05) * unit)), TRUTH)

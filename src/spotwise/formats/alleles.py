@@ -132,6 +132,7 @@ def read_males(path: Path, samples: Sequence[str]) -> list[bool | None]:
     titles = ("sample", "sample id", "sample name", "scanID", "slide", "IID", "id")
     table = read_table(path, required=[titles, ("sex", "gender")], comments=True)
     ids, sexes = table.text(titles), table.text(("sex", "gender"))
+    table.refuse(ids.is_null(), ids, "names no sample")
     words = sexes.str.to_lowercase()
     known = words.is_in([*_MALE, *MISSING, "u", "unknown", "0"])
     table.refuse(~known, sexes, "is not male, female or unknown")

@@ -139,7 +139,7 @@ def _likeliest(
     cells = np.where(present, contrast, np.nan), 1 / noise, np.where(ploidy == 2, 1, _MISLABELLED)
     genotype_odds(np.array([*cells, *signals], float, order="C"), model.prior, odds)
     best = np.where(present, odds.argmax(axis=1), NO_CALL)
-    # Outside a cross, a site where all are AB has probes that bind two places in the genome.
+    # A site where all are AB binds two places in the genome, unless this is a cross.
     paralogous = (best == 1).sum(axis=1) > np.maximum(0.85 * present.sum(axis=1), 15)
     paralogous &= model.prior[SHARE, 1] < 0.4
     doubted = ((best == 1) & (ploidy < 2)) | paralogous[:, None]

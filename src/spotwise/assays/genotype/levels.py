@@ -56,48 +56,98 @@ def find_levels(a: Floats, b: Floats) -> Levels:
     cells = np.stack([a, b]).astype(np.float64)
     pool = cells[:, np.isfinite(a + b)]
     pool = pool[:, np.random.default_rng(0).permutation(pool.shape[1])[:_POOL]]
-    common = np.full(2, np.quantile(pool.min(axis=0), 0.1) if pool.shape[1] >= MANY_SITES else 0)
-    height = np.median(pool.max(axis=0)) - common[0]
-    shared = _refine(pool, np.array([common, np.full(2, height if height > 0 else 1)]))
+    guess = _quantile_guess(pool)
+    shared = _refine(pool, _first_guess(pool, len(a)) if guess is None else guess)
     levels = np.repeat(_unmix(pool, shared)[..., None], a.shape[1], axis=2)
-    typical = max(np.median(pool.sum(axis=0)), 1e-30)
+    typical = max(np.median((pool / shared[1, :, None]).sum(axis=0)), 1e-30)
     for sample in range(a.shape[1]):
         own = cells[:, np.isfinite(a[:, sample] + b[:, sample]), sample]
-        if own.shape[1] >= MANY_SITES:
-            brightness = np.median(own.sum(axis=0)) / typical
-            found = _refine(own, shared * max(brightness, _DIM))
-            # A blank must not be turned up until its background passes for signal.
-            if (found[1] > _DIM * shared[1]).any() or _alternate(own):
-                levels[..., sample] = _unmix(own, found)
+        if own.shape[1] < MANY_SITES:
+            continue
+        guess = _quantile_guess(own)
+        brightness = np.median((own / shared[1, :, None]).sum(axis=0)) / typical
+        # A blank must not be turned up until its background passes for signal.
+        if guess is not None or brightness > _DIM:
+            found = _refine(own, shared * brightness if guess is None else guess)
+            levels[..., sample] = _unmix(own, found)
     return Levels(*levels)
 
 
-def _refine(cells: Floats, levels: Floats) -> Floats:
-    """Backgrounds and gains, as (2, 2), of (2, cells). What they do not show stays as given."""
-    levels = levels.copy()
-    if cells.shape[1] >= MANY_SITES and _alternate(cells):
-        low, high = np.quantile(cells, [0.03, 0.95], axis=1)
-        if (high > np.maximum(low, 0)).all():
-            # An allele that is never absent, as in a backcross, does not show its background.
-            if not _three_genotypes((cells - low[:, None]) / (high - low)[:, None]):
-                low = np.minimum(low, high * (max((low / high).min(), 0) + 0.02))
-            levels = np.array([low, high - low])
+def _first_guess(cells: Floats, sites: int) -> Floats:
+    """The channels are alike, unless one is nearly always dark and too noisy for that."""
+    floor = np.quantile(cells.min(axis=0), 0.25) if cells.shape[1] >= MANY_SITES else 0
+    height = np.median(cells.max(axis=0)) - floor
+    levels = np.array([[floor] * 2, [height if height > 0 else 1] * 2], float)
+    low, middle, high, top = np.quantile(cells, [0.1, 0.5, 0.75, 0.99], axis=1)
+    rare = middle.argmin()
+    dark = high[rare] - low[rare] < middle.max() / 2 and middle[rare] < 0.7 * middle.max()
+    tailed = high - low < (top - low) / 4
+    if sites >= MANY_SITES and (dark or (tailed[rare] and not tailed.all())):
+        noise = middle[rare] - low[rare]
+        carriers = cells[rare, cells[rare] > middle[rare] + 10 * noise] - middle[rare]
+        if len(carriers) >= max(_ENOUGH, cells.shape[1] / 50):
+            levels[1, rare] = 2 * np.median(carriers)
+        levels[1, rare] = max(levels[1, rare], 20 * noise)
+        levels[0] *= np.minimum(levels[1] / levels[1, rare], 1)
+    return levels
+
+
+def _quantile_guess(cells: Floats) -> Floats | None:
+    """Each channel's own range, if both alleles are common enough to show it."""
+    if cells.shape[1] < MANY_SITES or not _alternate(cells):
+        return None
+    least, low, high = np.quantile(cells, [0.03, 0.15, 0.97], axis=1)
+    if (high <= np.maximum(low, 0)).any():
+        return None
+    signals = (cells - least[:, None]) / (high - least)[:, None]
+    if not _three_genotypes(signals):
+        # The brightest of a rare allele are heterozygotes, and the darkest of a common one are too.
+        middle = np.median(cells, axis=1) / high
+        high[middle.argmin()] *= 1.8 if middle.min() < 0.65 * middle.max() else 1
+        low = np.minimum(low, high * max((low / high).min(), 0))
+    return np.array([low, high - low])
+
+
+def _refine(cells: Floats, guess: Floats) -> Floats:
+    """Backgrounds and gains, as (2, 2), of (2, cells). What they do not show stays as guessed."""
+    background, gain = guess.copy()
+    enough, least = max(_ENOUGH, cells.shape[1] / 50), np.quantile(cells, 0.03, axis=1)
     for _ in range(6):
-        signals = (cells - levels[0, :, None]) / levels[1, :, None]
+        signals = (cells - background[:, None]) / gain[:, None]
         shares, strength = balance(signals), signals.sum(axis=0)
         lit = strength > 0.2 * np.quantile(strength, 0.75)
-        enough, gains = max(_ENOUGH, len(shares) / 50), np.full(2, np.nan)
-        for allele, pure in enumerate((lit & (shares > 0.7), lit & (shares < -0.7))):
-            if pure.sum() >= enough:
-                middle = np.median(cells[:, pure], axis=1)
-                levels[0, 1 - allele] = middle[1 - allele]
-                gains[allele] = middle[allele] - levels[0, allele]
-        if (found := gains > 0).any():
-            relative, mixed = levels[1], lit & (np.abs(shares) < 0.5)
-            if not found.all() and mixed.sum() >= enough:
-                relative = np.median(signals[:, mixed], axis=1) * levels[1]
-            levels[1] = np.where(found, gains, relative * (gains / relative)[found][0])
-    return levels
+        pure = [lit & (shares > 0.7), lit & (shares < -0.7)]
+        groups = {n: cells[:, pure[n]] for n in range(2) if pure[n].sum() >= enough}
+        middles = {n: np.median(group, axis=1) for n, group in groups.items()}
+        if len(groups) == 2:
+            # Heterozygotes look pure if one channel is turned up, but keep half of the other.
+            rest = [
+                (np.quantile(groups[1 - n][n], 0.7) - guess[0, n]) / (middles[n][n] - guess[0, n])
+                for n in range(2)
+            ]
+            if max(rest) > 0.4:
+                del middles[1 - int(np.argmax(rest))]
+        if not middles:
+            break
+        main = max(middles, key=lambda n: pure[n].sum())
+        other, ratio = 1 - main, gain[1 - main] / gain[main]
+        mixed = lit & (shares * (other - main) < 0.4)
+        background[other] = middles[main][other]
+        if other in middles:
+            background[main] = middles[other][main]
+        else:
+            background[main] = min(background[other] / ratio, least[main])
+        gain[main] = max(middles[main][main] - background[main], 1e-3 * gain[main])
+        if other in middles:
+            ratio = (middles[other][other] - background[other]) / gain[main]
+        elif mixed.sum() >= enough:
+            halves = np.median(cells[:, mixed], axis=1) - background
+            scatter = np.median(np.abs(groups[main][other] - background[other]))
+            # Faint sites and crosstalk lie between too, but lack half of each allele.
+            if 0.3 < halves[main] / gain[main] < 0.8 and halves[other] > 4 * scatter:
+                ratio = halves[other] / halves[main]
+        gain[other] = gain[main] * max(ratio, 1e-3 * gain[other] / gain[main])
+    return np.array([background, gain])
 
 
 def _unmix(cells: Floats, levels: Floats) -> Floats:
@@ -115,10 +165,9 @@ def _unmix(cells: Floats, levels: Floats) -> Floats:
 
 
 def _three_genotypes(signals: Floats) -> bool:
-    """Whether each allele can be at its lowest where the other is bright, and some lie between."""
-    bright = signals >= np.quantile(signals, 0.8, axis=1, keepdims=True)
-    lowest = (np.quantile(signals[n, bright[1 - n]], 0.2) for n in range(2))
-    return bool(max(lowest) < 0.06 and np.mean(np.abs(balance(signals)) < 0.35) > 0.1)
+    """Whether each allele piles up at its lowest, as a background does, and some lie between."""
+    piled = (signals < 0.06).mean(axis=1).min() > 0.15
+    return bool(piled and np.mean(np.abs(balance(signals)) < 0.35) > 0.1)
 
 
 def _alternate(cells: Floats) -> bool:
