@@ -55,7 +55,9 @@ def test_the_workflow_is_a_module_of_another(installed, first_demo, results, suc
         '    shell: "wc -l < {input[0]} > {output}"\n'
     )
     succeed(installed / "snakemake", "--cores", "all", cwd=folder)
-    assert int((folder / "count.txt").read_text()) > 1000
+    assert int((folder / "count.txt").read_text()) == 1 + len(
+        pl.read_csv(folder / "truth/genes.tsv", separator="\t")
+    )
     assert results(folder) == results(first_demo)
 
 

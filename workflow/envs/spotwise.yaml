@@ -1,7 +1,6 @@
 # The libraries of the jobs, for `--sdm conda`. spotwise itself is the copy that planned the run.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.13
   - pip

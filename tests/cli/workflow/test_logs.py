@@ -42,6 +42,6 @@ def test_a_warning_is_given_once_with_its_jobs(logs):
     ],
 )
 def test_a_failure_shows_its_cause_and_log(logs, tmp_path, text, cause):
-    [line] = failure_lines([logs({"grid/a": text})])
+    [line] = failure_lines(logs({"grid/a": text}))
     assert line.startswith(f"error: grid a: {cause}")
     assert line.endswith(f"log: {tmp_path / 'logs/grid/a.log'}")

@@ -25,7 +25,7 @@ rule copy_number:
         runtime=minutes(0.02),
     params:
         spotwise=spotwise_command,
-        flags=genome_flags(plan),
+        flags=lambda wildcards: genome_flags(plan),
         code=code_checksum("copy_number"),
         sources=genome_sources(plan),
         folder=subpath(output.probes, parent=True),

@@ -18,7 +18,7 @@ rule protein:
         runtime=minutes(0.05),
     params:
         spotwise=spotwise_command,
-        flags=plan.section_flags("protein") + slide_flags(plan.slides),
+        flags=lambda wildcards: plan.section_flags("protein") + slide_flags(plan.slides),
         code=code_checksum("protein"),
         sources=plan.section_sources("protein"),
         folder=subpath(output.summary, parent=True),

@@ -44,7 +44,7 @@ rule splicing:
         runtime=minutes(0.02),
     params:
         spotwise=spotwise_command,
-        flags=plan.section_flags("splicing")
+        flags=lambda wildcards: plan.section_flags("splicing")
         + ([] if plan.config.splicing.file else [f"--file={INTENSITIES}"]),
         code=code_checksum("splicing"),
         sources=plan.section_sources("splicing"),

@@ -20,13 +20,15 @@ def warning_lines(logs: Iterable[Path]) -> list[str]:
     return [f"{WARNING}{_job_names(paths)}: {text}" for text, paths in jobs.items()]
 
 
-def failure_lines(failures: Iterable[Sequence[Path]]) -> list[str]:
-    """Each distinct cause once, with the jobs that it stopped and the first one's log.
+def at_fault(logs: Sequence[Path]) -> Path:
+    """Of the logs of a group of jobs, the one that was written last."""
+    return max(sorted(logs), key=lambda path: path.stat().st_mtime if path.is_file() else 0)
 
-    A failure is a job's log, or the logs of a group job, of which the last written is at fault.
-    """
+
+def failure_lines(logs: Iterable[Path]) -> list[str]:
+    """Each distinct cause once, with the jobs that it stopped and the first one's log."""
     jobs: dict[str, list[Path]] = {}
-    for path in sorted(max(logs, key=_written) for logs in failures):
+    for path in sorted(logs):
         jobs.setdefault(_cause(log_lines(path)), []).append(path)
     return [
         f"error: {_job_names(paths)}: {cause}\n  log: {paths[0].absolute()}"
@@ -37,10 +39,6 @@ def failure_lines(failures: Iterable[Sequence[Path]]) -> list[str]:
 def log_lines(path: Path) -> list[str]:
     """Logs may be deleted at any time."""
     return path.read_text("utf-8", "replace").strip().splitlines() if path.is_file() else []
-
-
-def _written(path: Path) -> float:
-    return path.stat().st_mtime if path.is_file() else 0
 
 
 def _cause(lines: list[str]) -> str:

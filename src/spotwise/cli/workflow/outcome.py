@@ -2,11 +2,12 @@
 
 import logging
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from spotwise.cli.workflow.logs import failure_lines, warning_lines
+from spotwise.cli.workflow.logs import at_fault, failure_lines, warning_lines
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,11 @@ class Outcome(logging.Handler):
     def started(self) -> None:
         """Snakemake keeps old outputs until it reaches their job. If the run then fails or is
         killed, they would look current beside the new ones."""
+        if self.workflow.non_local_exec and set(sys.executable) & set(" '\"$&;()"):
+            sys.exit(
+                f"error: Snakemake cannot submit jobs with {sys.executable}, since it does not "
+                "quote the path. Install spotwise in a folder with a plain name."
+            )
         if not self.workflow.touch:
             jobs = self.workflow.dag.needrun_jobs()
             outputs = {Path(path) for job in jobs for path in job.output}
@@ -60,12 +66,12 @@ class Outcome(logging.Handler):
     def stopped(self) -> None:
         if not self.workflow.touch:
             _remove([Path(REPORT)])
-        failures = [logs for logs in self.failed.values() if logs]
-        lines = [
-            *failure_lines(failures),
-            "Finished work is kept, and the next run goes on from it.",
-        ]
-        if any(path.parts[1] in ("grid", "import") for logs in failures for path in logs):
+        logs = [at_fault(logs) for logs in self.failed.values() if logs]
+        lines = failure_lines(logs)
+        if self.workflow.non_local_exec:
+            lines.append(f"The scheduler's own logs are under {Path('.snakemake').absolute()}")
+        lines.append("Finished work is kept, and the next run goes on from it.")
+        if any(path.parts[1] in ("grid", "import") for path in logs):
             lines.append("To go on without a slide, put `yes` in an `exclude` column of its sheet.")
         log.error("\n%s", "\n".join(lines))
 
