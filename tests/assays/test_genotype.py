@@ -171,6 +171,10 @@ def test_wrong_sexes_are_named(project, tmp_path, caplog):
     write_tsv(sexes, tmp_path / "sexes.tsv")
     main(["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--sites=sites.tsv", "--sexes=sexes.tsv"])
     assert "listed sex of: person1, person2\n" in caplog.text
+    numbered = project["sites.tsv"].with_columns(chromosome=23)
+    write_tsv(numbered, tmp_path / "sites.tsv")
+    main(["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--sites=sites.tsv", "--sexes=sexes.tsv"])
+    assert "no chromosome is named X or Y" in caplog.text
 
 
 def test_slides_outvote_a_bad_spot(tmp_path):

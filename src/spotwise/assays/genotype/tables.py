@@ -108,6 +108,8 @@ def warn_of_sexes(
     chromosomes: pl.Series, male: Sequence[bool | None], samples: Sequence[str], result: Genotypes
 ) -> None:
     """A female listed as male loses her heterozygotes on X; a male listed as female has none."""
+    if any(sex is not None for sex in male) and not _plain(chromosomes).is_in(["X", "Y"]).any():
+        log.warning("The sexes are not used, since no chromosome is named X or Y; use the letters")
     on_x = result.calls[(_plain(chromosomes) == "X").to_numpy()]
     on_x = on_x[(on_x != NO_CALL).any(axis=1)]
     lost, mixed = (on_x == NO_CALL).sum(axis=0), (on_x == 1).sum(axis=0)
