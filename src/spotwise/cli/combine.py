@@ -7,8 +7,7 @@ from cyclopts import Parameter
 
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.expression.combine import combine_slides
-from spotwise.expression.experiment import model_experiment
-from spotwise.expression.gather import gather_slides
+from spotwise.expression.experiment import model_slides
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.spots import read_spots
 from spotwise.settings.expression import BetweenSettings
@@ -52,18 +51,7 @@ def combine(
     """
     refuse_overwrite([output, slides_table], normalized)
     sheet = slides_from_flags(normalized, slides, cy3, cy5)
-    settings = settings or CombineSettings()
-    experiment = model_experiment(
-        sheet,
-        gather_slides(
-            sheet,
-            map(read_spots, normalized),
-            between or BetweenSettings(),
-            use_errors=settings.use_errors,
-        ),
-        reference,
-        settings,
-    )
+    experiment = model_slides(sheet, map(read_spots, normalized), reference, between, settings)
     write_tsv(combine_slides(experiment), output)
     if slides_table:
         write_tsv(experiment.slides, slides_table)

@@ -8,8 +8,7 @@ from cyclopts import Parameter
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.differential import call_changes, call_matrix_changes
-from spotwise.expression.experiment import model_experiment
-from spotwise.expression.gather import gather_slides
+from spotwise.expression.experiment import model_slides
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.spots import read_spots
 from spotwise.settings.expression import BetweenSettings
@@ -73,17 +72,6 @@ def differential(
         )
     sheet = slides_from_flags(tables, slides, cy3, cy5)
     by_spot = (settings or DifferentialSettings()).by == "spot"
-    model = model or CombineSettings()
-    experiment = model_experiment(
-        sheet,
-        gather_slides(
-            sheet,
-            map(read_spots, tables),
-            between or BetweenSettings(),
-            by_spot=by_spot,
-            use_errors=model.use_errors,
-        ),
-        reference,
-        model,
-    )
+    spots = map(read_spots, tables)
+    experiment = model_slides(sheet, spots, reference, between, model, by_spot=by_spot)
     write_tsv(call_changes(experiment, contrast), output)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import polars as pl
 from cyclopts import Parameter
 
 from spotwise.expression.signals import net_signals
@@ -39,5 +40,10 @@ def import_(
         What `{slide}` stands for in a column's title.
     """
     refuse_overwrite([output], [*files, layout])
-    spots = read_foreign(files, settings or TableSettings(), layout=layout, slide=slide)
-    write_spots(net_signals(spots).sort(POSITION), output)
+    write_spots(read_imported(files, settings or TableSettings(), layout, slide), output)
+
+
+def read_imported(
+    files: list[Path], settings: TableSettings, layout: Path | None, slide: str | None = None
+) -> pl.DataFrame:
+    return net_signals(read_foreign(files, settings, layout=layout, slide=slide)).sort(POSITION)

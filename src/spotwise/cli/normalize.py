@@ -33,7 +33,7 @@ def normalize(
     refuse_overwrite([output], [spots])
     measured = read_spots(spots)
     try:
-        normalized = normalize_slide(measured, settings or NormalizeSettings())
+        normalized = normalize_slide(measured, settings)
     except SpotwiseError as error:
         raise InputError(spots, str(error)) from None
     write_tsv(normalized, output)

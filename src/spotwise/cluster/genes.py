@@ -32,8 +32,9 @@ class Clustering:
     sample_tree: Dendrogram | None = None
 
 
-def cluster_genes(matrix: pl.DataFrame, settings: ClusterSettings) -> Clustering:
+def cluster_genes(matrix: pl.DataFrame, settings: ClusterSettings | None = None) -> Clustering:
     """Cluster a frame of `gene` and a column a sample. Rows that share an id stay separate."""
+    settings = settings or ClusterSettings()
     samples = matrix.drop("gene")
     values = samples.cast(pl.Float64).to_numpy(order="c")
     if repeats := len(matrix) - matrix["gene"].n_unique():

@@ -1,7 +1,7 @@
 """Check an experiment's slides against each other, and settle what each value counts for."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from spotwise.errors import SpotwiseError
 from spotwise.expression.design import Design, one_channel_design, two_channel_design
-from spotwise.expression.gather import Measured
+from spotwise.expression.gather import Measured, gather_slides
 from spotwise.expression.linear import (
     CHECKED,
     MIN_VARIANCE,
@@ -21,6 +21,7 @@ from spotwise.expression.linear import (
 from spotwise.expression.outliers import judge_slides
 from spotwise.expression.swaps import refuse_swaps
 from spotwise.model import Floats, Slide
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,26 @@ class Experiment:
             dye_variance=self.dye_variance,
             contrast=contrast,
         )
+
+
+def model_slides(
+    slides: Sequence[Slide],
+    tables: Iterable[pl.DataFrame],
+    reference: str | None = None,
+    between: BetweenSettings | None = None,
+    settings: CombineSettings | None = None,
+    *,
+    by_spot: bool = False,
+) -> Experiment:
+    """From each slide's normalised table. They are taken one at a time, and not kept."""
+    between, settings = between or BetweenSettings(), settings or CombineSettings()
+    # With no name held here, the gathered values are freed as soon as the model is done with them.
+    return model_experiment(
+        slides,
+        gather_slides(slides, tables, between, by_spot=by_spot, use_errors=settings.use_errors),
+        reference,
+        settings,
+    )
 
 
 def model_experiment(

@@ -18,12 +18,13 @@ log = logging.getLogger(__name__)
 _KEYS = (*POSITION, "id", "name", "kind")
 
 
-def normalize_slide(spots: pl.DataFrame, settings: NormalizeSettings) -> pl.DataFrame:
+def normalize_slide(spots: pl.DataFrame, settings: NormalizeSettings | None = None) -> pl.DataFrame:
     """Normalise a spot table, row for row.
 
     Two channels give `block row column id name kind A M_raw M M_se weight p_value`, where M is
     log2 of red over green. One channel gives `log2_signal log2_signal_se weight` after `kind`.
     """
+    settings = settings or NormalizeSettings()
     defaults = {"name": "", "kind": "gene", "flags": "", "weight": 1.0}
     spots = spots.with_columns(
         pl.lit(value).alias(name) for name, value in defaults.items() if name not in spots

@@ -44,13 +44,14 @@ def enrich_clusters(
     clusters: pl.DataFrame,
     ontology: pl.DataFrame,
     annotations: pl.DataFrame,
-    settings: EnrichSettings,
+    settings: EnrichSettings | None = None,
 ) -> pl.DataFrame:
     """Test each cluster for every term that has a measured gene. The result has `SCHEMA`.
 
     `clusters` is `gene cluster`. All its genes are the background, those of cluster 0 and those
     with no terms too. `ontology` and `annotations` are as `read_obo` and `read_annotations` give.
     """
+    settings = settings or EnrichSettings()
     lookup = look_up(clusters["gene"], ontology, annotations, settings)
     return enrich_matched(clusters, lookup, settings)
 
