@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from spotwise.formats.corrections import as_cell, read_corrections
 from spotwise.model import POSITION, Correction
 from spotwise.report import parts
 from spotwise.simulate.slide import SlideSpec, simulate_slide
 
+FAR_CORNER = "c => [c.layout.xaxis.range[1] - 0.01, c.layout.yaxis.range[1] - 0.01]"
 EARLIER = (
     "# checked against the print log\n"
     "Slide\tAction\tBlock\tRow\tColumn\tNote\tx\ty\n"
@@ -33,11 +35,6 @@ def search(page, words):
     page.fill("#search", words)
     page.press("#search", "Enter")
     page.wait_for_selector("#gene[aria-busy=false]")
-
-
-def close_gene(page):
-    page.click("#close-gene")
-    page.evaluate("document.querySelector('#gene').ariaBusy = null")
 
 
 def open_slide(page, name):
@@ -138,7 +135,6 @@ def test_a_gene_shows_its_own_pixels_and_values_on_every_slide(page, project):
     place = project.slides[name].truth.filter(**position)["x", "y"].row(0)
     assert on_screen(page, *place) == pytest.approx(middle, abs=4)
     assert page.input_value("#slide-choice") == name
-    page.evaluate("document.querySelector('#gene').ariaBusy = null")
 
 
 def test_a_search_that_finds_nothing_says_so(page):
@@ -161,7 +157,7 @@ def test_the_scan_zooms_about_the_pointer_and_a_click_traces_a_spot(page, projec
     page.mouse.click(*pointer)
     page.wait_for_selector("#gene[aria-busy=false]")
     assert page.inner_text("#gene h2") == "g9 NAME9"
-    close_gene(page)
+    page.click("#close-gene")
 
 
 def test_tables_sort_and_search(page, project):
@@ -189,7 +185,20 @@ def test_a_point_of_the_volcano_leads_to_its_gene(page, project):
     page.mouse.up()
     page.wait_for_selector("#gene[aria-busy=false]")
     assert page.inner_text("#gene h2").startswith(f"{best['gene']} ")
-    close_gene(page)
+    page.click("#close-gene")
+
+
+def test_a_chart_zooms_and_is_saved_as_svg(page):
+    chart = page.locator("[data-contrast] .chart").first
+    points = chart.locator(".scatterlayer .point")
+    count = points.count()
+    drag(page, point_at(chart, 1, 1), point_at(chart, *chart.evaluate(FAR_CORNER)))
+    expect(points).to_have_count(30)
+    chart.locator("[data-title=Autoscale]").click()
+    expect(points).to_have_count(count)
+    with page.expect_download() as download:
+        chart.locator(".modebar-btn").first.click()
+    assert "Volcano plot" in download.value.path().read_text(encoding="utf-8")
 
 
 def test_the_heat_map_zooms_to_named_rows_with_their_own_values(page, project):
@@ -217,7 +226,7 @@ def test_names_stay_text(page, project):
     cluster = (
         project.table("clusters/auto/clusters.tsv").filter(gene=project.gene)["cluster"].item()
     )
-    close_gene(page)
+    page.click("#close-gene")
     page.select_option("[data-control=cluster]", str(cluster))
     chart = page.locator(".heat")
     row = chart.evaluate(
@@ -240,6 +249,7 @@ def save(page, project):
         page.click("#save-corrections")
     path = project.folder / "config/corrections.tsv"
     download.value.save_as(path)
+    page.close()
     return path
 
 
@@ -268,6 +278,9 @@ def test_corrections_are_saved_with_the_earlier_ones_and_applied(project, visit,
         page.locator("#corrections li", has_text=f"pin block {block}").get_by_text("undo").click()
     page.check("[value=move]")
     target = truth.filter(block=4, row=3, column=5)["x", "y"].row(0)
+    drag(page, shown(block=4, row=3, column=5), on_screen(page, *target))
+    page.locator("#corrections li", has_text="pin block 4, row 3").get_by_text("undo").click()
+    assert "pin block 4 at" in page.inner_text("#corrections")
     drag(page, shown(block=4, row=3, column=5), on_screen(page, *target))
     page.check("[value=reject]")
     page.mouse.click(*on_screen(page, *truth.filter(block=4, row=7, column=2)["x", "y"].row(0)))
@@ -310,7 +323,7 @@ def test_a_turned_scan_of_dark_spots(make_project, visit):
     assert position == {"block": 2, "row": 2, "column": 9}
     assert_true_pixels(project, "a", position, picture, truth, sign=-1)
     assert "signal" in text
-    close_gene(page)
+    page.click("#close-gene")
 
     # A block goes where it is dropped, even if that is a column off. A click pins in place.
     open_slide(page, "a")
@@ -327,6 +340,7 @@ def test_a_turned_scan_of_dark_spots(make_project, visit):
         )
 
 
+@pytest.mark.slow
 def test_a_large_run_keeps_detail_in_a_folder_and_works_without(
     project, visit, tmp_path, monkeypatch
 ):
@@ -346,7 +360,7 @@ def test_a_large_run_keeps_detail_in_a_folder_and_works_without(
     assert page.is_visible("#no-folder")
     assert "Cluster:" in page.inner_text("#gene")
     assert "in the folder that belongs beside this page" in page.inner_text("#gene-spots")
-    close_gene(page)
+    page.click("#close-gene")
     open_slide(page, "last")
     assert page.locator("#slide-plots .scatterlayer .point").count() > 300
     page.faults[:] = [fault for fault in page.faults if "ERR_FILE_NOT_FOUND" not in fault]

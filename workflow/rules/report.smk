@@ -20,7 +20,7 @@ rule view_slide:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(15, plan.slide_mb),
+        mem_mb=memory(10, plan.slide_mb),
         runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
@@ -44,7 +44,7 @@ rule report:
         views=expand(rules.view_slide.output.view, slide=plan.slides),
         merged=rules.combine.output if plan.merges else [],
         matrix=rules.import_matrix.output.record if plan.config.matrix else [],
-        expression=EXPRESSION if plan.has_expression else [],
+        expression=[EXPRESSION] if plan.has_expression else [],
         sections=SECTION_OUTPUTS,
         contrasts=expand(rules.test_contrast.output, contrast=plan.contrasts),
         clusters=expand(rules.cluster_genes.output, clustering=plan.clusterings),
@@ -63,7 +63,7 @@ rule report:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(0.5, extra=300),
+        mem_mb=memory(15, reporting.report_mb),
         runtime=minutes(0.005),
     params:
         spotwise=spotwise_command,

@@ -45,6 +45,8 @@ from spotwise.settings.report import ReportSettings
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
 _PART = re.compile(r"[0-9a-f]{20}\.(js|jpg)")
+_FOLDERS = re.compile(r"(?<![^\s`(])/(?:[^\s/](?:[^/:;,`]*[^\s/:;,`])?/)+")
+"""Of an absolute path. The page may be sent to others, and is the same on any machine."""
 _SAID_BY_SLIDE = ("may be a row or column off",)
 """Warnings that a slide's own checks repeat."""
 
@@ -56,6 +58,7 @@ def report(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     figures: Path | None = None,
     expression: Path | None = None,
+    groups: Repeated = (),
     contrast: Repeated = (),
     clusters: Repeated = (),
     enrichment: Repeated = (),
@@ -87,6 +90,8 @@ def report(
         A folder for the main figures, as PNG and SVG.
     expression
         The matrix. By default expression.tsv among the results, unless `--section` is given.
+    groups
+        The group of a column of the matrix. Repeat it for each, in order.
     contrast
         The name of a contrast to show. Repeat it for each.
     clusters
@@ -120,6 +125,9 @@ def report(
         raise SpotwiseError(f"{output}: the report is a web page; end its name in .html")
     if not expression and (clusters or enrichment or processes or not section):
         expression = results / "expression.tsv"
+    matrix = read_expression(expression) if expression else None
+    if groups and (matrix is None or len(groups) != matrix.width - 1):
+        raise SpotwiseError("give --groups once for each column of the matrix, or not at all")
     agreement = results / "slides.tsv"
     outliers = read_outliers(agreement) if slides and expression and agreement.exists() else set()
     views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
@@ -129,9 +137,10 @@ def report(
             for slide, view in zip(slides, views, strict=True)
         ],
         excluded=excluded_slides(samples) if samples else (),
-        matrix=read_expression(expression) if expression else None,
+        matrix=matrix,
+        groups=groups,
         values=values,
-        notes=[*note, *_warnings(job)],
+        notes=[_FOLDERS.sub("", line) for line in (*note, *_warnings(job))],
         contrasts=(
             _read_contrast(results, name, with_terms=name in contrast_enrichment)
             for name in dict.fromkeys(contrast + contrast_enrichment)
@@ -177,8 +186,7 @@ def _write_beside(parts: Mapping[str, Part], folder: Path) -> None:
 def _warnings(jobs: Sequence[str]) -> list[str]:
     lines = warning_lines(Path("logs", f"{name}.log") for name in jobs)
     return [
-        # The page may be sent to others, who should not learn the user's folders.
-        re.sub(r"(?<![^\s`(])/(?:[^\s/]+/)+", "", line.removeprefix(WARNING))
+        line.removeprefix(WARNING)
         for line in lines
         if not any(words in line for words in _SAID_BY_SLIDE)
     ]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.model import Floats, Slide
+from spotwise.report.drawing import PALETTE, SERIES
 from spotwise.report.genes import less_row_means
 from spotwise.report.packing import Numbers, listed, pack, unpack
 from spotwise.report.results import SlideResults
@@ -32,6 +33,17 @@ class Across:
     """Of the variance, for each of those."""
 
     @property
+    def key(self) -> dict[str, str]:
+        """Each group's colour. Empty if there are more groups than colours."""
+        groups = list(dict.fromkeys(filter(None, self.groups)))
+        return dict(zip(groups, SERIES, strict=False)) if len(groups) <= len(SERIES) else {}
+
+    @property
+    def colours(self) -> list[str]:
+        key = self.key
+        return [key.get(group, PALETTE["faint" if key else "line"]) for group in self.groups]
+
+    @property
     def floor(self) -> float:
         """Of the colour scale. Signals all correlate highly, and would be one colour from -1."""
         least = float(np.nan_to_num(self.correlation, nan=1).min())
@@ -41,6 +53,8 @@ class Across:
         return pack(
             names=self.names,
             groups=self.groups,
+            colours=self.colours,
+            key=list(self.key.items()),
             unit=self.unit,
             densities=self.densities,
             correlation=Numbers(self.correlation, 0.001),
@@ -78,13 +92,13 @@ def across_slides(slides: Sequence[SlideResults], samples: Sequence[str]) -> Acr
     return _compared(np.column_stack(columns), names, groups, unit, densities)
 
 
-def across_columns(matrix: pl.DataFrame) -> Across | None:
+def across_columns(matrix: pl.DataFrame, groups: Sequence[str] = ()) -> Across | None:
     names = matrix.columns[1:]
     if not 2 <= len(names) <= MOST_COLUMNS:
         return None
     densities = [{"value": density(matrix[name].to_numpy())} for name in names]
     values = matrix.gather_every(len(matrix) // _MOST_GENES + 1)[:, 1:].to_numpy()
-    return _compared(values, names, names, "log2 value", densities)
+    return _compared(values, names, list(groups or names), "log2 value", densities)
 
 
 def _directions(slides: Sequence[Slide], samples: Sequence[str]) -> tuple[list[str], list[int]]:

@@ -49,7 +49,7 @@ def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float
         int(diameter / _AMPLE_DIAMETER), int(np.ceil((width * height / _MOST_PIXELS) ** 0.5))
     )
     shown = width * height / step**2
-    quality = 92 if shown < 2_000_000 else 80
+    quality = 92 if shown < 2_000_000 else 85
     shrink = 2 ** int(np.log2(max(shown / _OVERVIEW_PIXELS, 1)) / 2)
 
     side = TILE * step

@@ -113,7 +113,7 @@ class Content:
         if slides:
             across = across_slides(slides, [] if matrix is None else matrix.columns[1:])
         else:
-            across = None if matrix is None else across_columns(matrix)
+            across = None if matrix is None else across_columns(matrix, self._results.groups)
         if across is None:
             return None
         self._figure(

@@ -55,13 +55,19 @@ def pack_contrast(tested: pl.DataFrame, genes: Genes) -> bytes:
     return pack(
         gene=Numbers(genes.index(tested["gene"], tested["name"])),
         control=Numbers(tested["kind"].eq_missing("control")),
-        change=Numbers(tested["log2_fold_change"], 0.01),
+        change=_plotted(tested["log2_fold_change"]),
         t=Numbers(tested["t"], 0.1),
-        level=Numbers(tested["level"], 0.02),
+        level=_plotted(tested["level"]),
         p=Numbers(tested["evidence"], 1e-5, smooth=True),
         q=Numbers(tested.select(_minus_log("q_value")), 1e-5, smooth=True),
         called=Numbers(tested["called"]),
     )
+
+
+def _plotted(values: pl.Series) -> Numbers:
+    """To two decimals, or to more where those would show as stripes."""
+    span = values.to_frame("x").select(pl.max("x") - pl.min("x")).item()
+    return Numbers(values, 0.01 if not span or span > 3 else 1e-5)
 
 
 def _minus_log(name: str) -> pl.Expr:

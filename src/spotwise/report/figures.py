@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from spotwise.model import Floats
@@ -163,7 +164,6 @@ def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") ->
     lines = [
         {key: np.array(line, float) for key, line in one["profile"].items()} for one in clusters
     ]
-    reach = 1.05 * max(np.abs(np.nan_to_num(list(one.values()))).max() for one in lines) or 1
     for index, (cluster, line) in enumerate(zip(clusters, lines, strict=True)):
         row, column = divmod(index, across)
         axes = _axes(figure, 0.75 + 2.7 * column, bottom + 1.9 * (down - 1 - row), 2.35, 1.4)
@@ -173,8 +173,9 @@ def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") ->
         axes.plot(places, line["mean"], ".-" if len(samples) <= 30 else "-", color=colour)
         name = f"\n{shortened(cluster['name'], 38)}" if cluster["name"] else ""
         axes.set_title(f"Cluster {cluster['number']}, {cluster['size']:,} genes{name}", size=8)
+        reach = 1.1 * np.abs(np.nan_to_num(list(line.values()))).max(initial=1)
         axes.set_ylim(-reach, reach)
-        axes.locator_params(nbins=4)
+        axes.locator_params(nbins=4, integer=True)
         if column == 0:
             axes.set_ylabel(expression.unit.replace(" less", "\nless"))
         if index + across < len(clusters):
@@ -191,8 +192,7 @@ def comparison_of_slides(across: "Across") -> Figure:
     margin = 0.3 + 0.075 * min(max(map(len, across.names)), 23)
     bottom = max(margin, 0.55)
     figure = Figure((10.7 + margin, bottom + 3.15))
-    groups = list(dict.fromkeys(across.groups))
-    colours = [SERIES[groups.index(group) % len(SERIES)] for group in across.groups]
+    colours = across.colours
     axes = _axes(figure, 0.65, bottom, 2.7, 2.8)
     for curves, colour in zip(across.densities, colours, strict=True):
         curve = curves["value"]
@@ -219,6 +219,9 @@ def comparison_of_slides(across: "Across") -> Figure:
             words: dict[str, Any] = {"textcoords": "offset points", "size": 7, "ha": "center"}
             axes.annotate(shortened(name, 14), point, (0, -10 if below else 5), **words)
             named.append(point)
+    elif across.key:
+        marks = [Line2D([], [], color=colour, marker="o", ls="") for colour in across.key.values()]
+        axes.legend(marks, [shortened(group, 24) for group in across.key], fontsize=7)
     first, second = (f"PC{n} ({share:.0%})" for n, share in enumerate(across.shares, 1))
     axes.set(title="Principal components", xlabel=first, ylabel=second)
     axes.margins(0.15)

@@ -42,7 +42,8 @@ def make_report(
     # One thread sums in one order, so any machine writes the same page.
     with style(), threadpool_limits(1):
         content = Content(results, settings, save)
-    scripts = [_plotly(), *(path.read_text("utf-8") for path in _own_scripts())]
+    scripts = [path.read_text("utf-8") for path in _own_scripts()]
+    plotly = _plotly() if content.text["genes"] else ""
     page = (
         _templates()
         .get_template("report.html")
@@ -52,7 +53,8 @@ def make_report(
             parts=((name, _base64(part.read())) for name, part in content.parts.inside.items()),
             folder=folder if content.parts.beside else None,
             scripts=list(map(Markup, scripts)),
-            policy=_policy(scripts, beside=bool(content.parts.beside)),
+            plotly=Markup(plotly),
+            policy=_policy([plotly, *scripts], beside=bool(content.parts.beside)),
             marks=MARKS,
             colours=settings.colours,
             slide_p=SLIDE_P,
@@ -88,12 +90,14 @@ def _own_scripts() -> list[Path]:
 
 
 def _policy(scripts: Sequence[str], *, beside: bool) -> str:
-    digests = (_base64(hashlib.sha256(script.encode()).digest()) for script in scripts)
+    """The page evaluates no text, but tools that drive a browser have to."""
+    digests = (_base64(hashlib.sha256(script.encode()).digest()) for script in scripts if script)
     hashes = " ".join(f"'sha256-{digest}'" for digest in digests)
     local = " 'self' file:" * beside
     return (
-        f"default-src 'none'; script-src {hashes}{local}; img-src data: blob:{local}; "
-        "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; script-src {hashes}{local} 'unsafe-eval'; "
+        f"img-src data: blob:{local}; style-src 'unsafe-inline'; "
+        "base-uri 'none'; form-action 'none'"
     )
 
 

@@ -66,6 +66,8 @@ class Results:
     excluded: Sequence[str] = ()
     matrix: pl.DataFrame | None = None
     """`gene`, then a column a sample."""
+    groups: Sequence[str] = ()
+    """Of the matrix's columns, in a project without slides."""
     values: str = ""
     """A sentence that says what the matrix holds."""
     notes: Sequence[str] = ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from spotwise.cli.workflow.checksums import file_checksum
 from spotwise.cli.workflow.flags import flags, setting_flags
@@ -33,6 +34,7 @@ class Reporting:
         contents = flags(
             samples=plan.config.samples if plan.slides else None,
             expression=EXPRESSION if plan.has_expression else None,
+            groups=plan.project.groups,
             contrast=plan.contrasts,
             clusters=[name for name in plan.clusterings if name in plan.of_genes],
             sample_clusters=[name for name in plan.clusterings if name not in plan.of_genes],
@@ -51,6 +53,12 @@ class Reporting:
         """The page carries the corrections, with notes that no other rule reads."""
         file = self._plan.project.corrections_file
         return [file_checksum(file)] if self._plan.slides and file.exists() else []
+
+    def report_mb(self, wildcards: Wildcards, input: Any) -> float:
+        """Slides and contrasts are taken one at a time, so it is the rest that fills memory."""
+        return (
+            sum(Path(path).stat().st_size for path in (*input.expression, *input.sections)) / 2**20
+        )
 
     def job_flags(self, wildcards: Wildcards, input: Iterable[str]) -> list[str]:
         """The jobs whose records are inputs, so none that an earlier config left behind."""

@@ -3,13 +3,9 @@
 
 async function drawAcross(target) {
   const across = await loadTable(report.across);
-  const { names, groups, densities, scores, shares, floor } = across;
-  const distinct = [...new Set(groups)];
-  const colours = groups.map(
-    (group) => report.series[distinct.indexOf(group) % report.series.length],
-  );
+  const { names, groups, colours, key, densities, scores, shares, floor } = across;
   const labels = names.map((name, index) =>
-    plain(name === groups[index] ? name : `${name} (${groups[index]})`),
+    plain(name === (groups[index] || name) ? name : `${name} (${groups[index]})`),
   );
   const curves = (key, colour) =>
     densities.flatMap(({ [key]: curve }, index) =>
@@ -91,12 +87,21 @@ async function drawAcross(target) {
     hovertext: labels,
     hoverinfo: "text",
     cliponaxis: false,
+    showlegend: false,
     marker: { size: 10, color: colours, line: { width: 1, color: "white" } },
   };
   const component = (index, more) =>
     axis(`PC${index + 1} (${Math.round(100 * shares[index])}% of the variance)`, more);
-  const layout = { xaxis: component(0), yaxis: component(1, { scaleanchor: "x" }) };
-  await chart(place("components"), [points], layout, { title: "Principal components" });
+  const legend = key.map(([group, color]) => ({
+    name: plain(shorter(group, 24)),
+    x: [null],
+    y: [null],
+    mode: "markers",
+    marker: { color, size: 9 },
+  }));
+  const showlegend = names.length > 16 && key.length > 0;
+  const layout = { xaxis: component(0), yaxis: component(1, { scaleanchor: "x" }), showlegend };
+  await chart(place("components"), [points, ...legend], layout, { title: "Principal components" });
   if (report.slides.length)
     onChart(place("components"), "plotly_click", (event) => showSlide(event.points[0].pointIndex));
 }

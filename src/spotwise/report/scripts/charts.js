@@ -40,6 +40,8 @@ function sampleTicks(names, most, places = upTo(names.length)) {
 }
 
 function chart(target, traces, layout, { title = "" } = {}) {
+  // The library is started by the first chart, so that the page opens without waiting for it.
+  if (!window.Plotly) document.head.append(element("script", {}, find("#plotly").textContent));
   const frame = {
     font: {
       family: getComputedStyle(document.body).fontFamily,
@@ -60,7 +62,7 @@ function chart(target, traces, layout, { title = "" } = {}) {
       responsive: true,
       displaylogo: false,
       showTips: false,
-    typesetMath: false,
+      typesetMath: false,
       doubleClick: "autosize",
       modeBarButtons: [["toImage", "zoom2d", "pan2d", "autoScale2d"]],
       toImageButtonOptions: { format: "svg", filename: "spotwise", width: null, height: null },

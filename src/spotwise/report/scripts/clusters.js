@@ -7,13 +7,8 @@ function clusterOf(target) {
 }
 
 function drawClusterProfile(target) {
-  const [
-    clustering,
-    {
-      colour,
-      profile: { mean, low, high },
-    },
-  ] = clusterOf(target);
+  const { colour, profile } = clusterOf(target)[1];
+  const { mean, low, high } = profile;
   const { samples, places: x, unit } = report.matrix;
   const band = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip", connectgaps: true };
   const text = samples.map((sample, column) => `${plain(sample)}: ${fixed(mean[column])}`);
@@ -29,12 +24,12 @@ function drawClusterProfile(target) {
       line: { color: colour },
     },
   ];
-  clustering.range ??= aroundZero(
-    clustering.clusters.flatMap(({ profile }) => [...profile.low, ...profile.high]),
-  );
   return chart(target, traces, {
     xaxis: axis("", sampleTicks(samples, 12, x)),
-    yaxis: axis(unit.replace(" less", "<br>less"), { range: [...clustering.range], ...withZero }),
+    yaxis: axis(unit.replace(" less", "<br>less"), {
+      range: aroundZero([...low, ...high, ...mean, 1]),
+      ...withZero,
+    }),
     margin: { l: 46, r: 12, t: 8, b: 28 },
   });
 }

@@ -60,11 +60,18 @@ const corrections = {
 
   /** A block has one pin, so a new one takes the place, and the note, of the old. */
   pin(slide, position, [x, y], move) {
-    const old = this.of(slide.name, "pin").filter((pin) => pin.block === position.block);
+    const old = this.of(slide.name, "pin").find((pin) => pin.block === position.block);
     const place = { x: Number(x.toFixed(1)), y: Number(y.toFixed(1)) };
-    this.change(old, slide, [
-      { action: "pin", ...position, ...place, move, note: old[0]?.note ?? "" },
+    const earlier = old?.added ? old.earlier : old;
+    this.change([old], slide, [
+      { action: "pin", ...position, ...place, move, earlier, note: old?.note ?? "" },
     ]);
+  },
+
+  /** The project's own pins come back if those that replaced them go. */
+  undo(lines) {
+    this.lines = [...this.lines, ...lines.flatMap((line) => line.earlier ?? [])];
+    this.change(lines);
   },
 
   /** `cell` and `note` were made safe for this format, and for spreadsheets, with the page. */

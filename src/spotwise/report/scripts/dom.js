@@ -58,7 +58,8 @@ async function drawNow(target) {
 async function drawTheRest(most) {
   const open = [...undrawn.keys()].filter((target) => !target.closest("details:not([open])"));
   for (const target of open.slice(0, most)) {
-    await new Promise((resume) => setTimeout(resume, 30));
+    do await new Promise((resume) => setTimeout(resume, 50));
+    while (find("#gene[aria-busy=true]:not([hidden])"));
     await drawNow(target);
   }
 }

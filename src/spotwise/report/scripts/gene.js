@@ -2,6 +2,7 @@
 "use strict";
 
 const MOST_SPOTS = 8;
+const SLIDES_AT_ONCE = 12;
 let shownGene = null;
 
 function rowsWith(values, wanted) {
@@ -16,7 +17,7 @@ async function showGeneById(id) {
 }
 
 function closeGene() {
-  find("#gene").hidden = true;
+  Object.assign(find("#gene"), { hidden: true, ariaBusy: "true" });
   shownGene = null;
 }
 
@@ -34,11 +35,14 @@ async function showGene(gene) {
   panel.ariaBusy = "true";
   panel.scrollTop = 0;
   const results = geneResults(gene, facts, profile, () => turn === shownGene);
-  for (const slide of report.slides) {
-    const card = await slideCard(slide, genes.id[gene]);
+  for (let first = 0; first < report.slides.length; first += SLIDES_AT_ONCE) {
+    const some = report.slides.slice(first, first + SLIDES_AT_ONCE);
+    const made = await Promise.all(some.map((slide) => slideCard(slide, genes.id[gene])));
     if (turn !== shownGene) return;
-    cards.append(card ?? needsFolder("The spots of each slide are"));
-    if (!card) break;
+    cards.append(...made.filter(Boolean));
+    if (made.every(Boolean)) continue;
+    cards.append(needsFolder("The spots of each slide are"));
+    break;
   }
   await results;
   if (turn === shownGene) panel.ariaBusy = "false";

@@ -195,7 +195,8 @@ async function drawHeatMap(section) {
       ],
       dragmode: target.layout?.dragmode,
     };
-    control("rows").textContent = `Rows ${first + 1}–${last + 1} of ${total.toLocaleString("en")}`;
+    control("rows").textContent =
+      `Rows ${number(first + 1)}–${number(last + 1)} of ${number(total)}`;
     const trees = [
       { ...line, xaxis: "x2", x: geneTree.up, y: geneTree.along },
       { ...line, yaxis: "y2", x: sampleTree.along, y: sampleTree.up },

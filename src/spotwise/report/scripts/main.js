@@ -25,4 +25,7 @@ for (const [selector, draw] of [
 if (report.slides.length) startSlides();
 findAll("[data-cluster] .chart").forEach((target) => whenSeen(target, drawClusterProfile));
 findAll("[data-cluster] .members").forEach((target) => whenSeen(target, drawMembers));
-drawTheRest(24).then(() => (document.body.dataset.drawn = "true"));
+addEventListener("load", async () => {
+  await drawTheRest(24);
+  document.body.dataset.drawn = "true";
+});

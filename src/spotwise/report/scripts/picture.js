@@ -16,14 +16,15 @@ function tilesIn({ box: [left, top], side, tiles }, view, canvas) {
     );
 }
 
-/** Paints the small picture, and then the tiles if they add detail and are still `wanted`.
+/** Paints the tiles, if they add detail and are still `wanted`. Unless `patient`, the small picture
+ * stands in while they load.
  * Resolves to false if they were needed and are missing. */
-async function paintScan(canvas, picture, view, wanted = () => true) {
+async function paintScan(canvas, picture, view, wanted = () => true, patient = false) {
   const pen = canvas.getContext("2d");
   const paint = (image, x, y, width, height) => {
     // Magnified pixels stay squares, so that nothing is shown that was not scanned.
     pen.imageSmoothingEnabled = (view.scale * width) / image.width < 3;
-    pen.imageSmoothingQuality = "high";
+    pen.imageSmoothingQuality = view.scale < 1 ? "high" : "low";
     const [left, top] = [(x - 0.5 - view.x) * view.scale, (y - 0.5 - view.y) * view.scale];
     const [right, bottom] = [left + width * view.scale, top + height * view.scale].map(Math.round);
     pen.drawImage(
@@ -35,17 +36,23 @@ async function paintScan(canvas, picture, view, wanted = () => true) {
     );
   };
   const overview = await loadImage(picture.overview);
+  const tiles = tilesIn(picture, view, canvas);
+  const detailed =
+    view.scale * picture.box[2] >= 0.9 * overview.width && tiles.length <= MOST_TILES;
+  const loads = Promise.all(detailed ? tiles.map(({ name }) => loadImage(name)) : []);
+  const ready = await (patient
+    ? loads
+    : Promise.race([loads, new Promise((resume) => setTimeout(resume))]));
   if (!wanted()) return true;
   pen.clearRect(0, 0, canvas.width, canvas.height);
-  paint(overview, ...picture.box);
-  const tiles = tilesIn(picture, view, canvas);
-  if (view.scale * picture.box[2] < 0.9 * overview.width || tiles.length > MOST_TILES) return true;
-  for (const { name, x, y } of tiles) {
-    const image = await loadImage(name);
-    if (!image) return false;
-    if (wanted()) paint(image, x, y, image.width * picture.step, image.height * picture.step);
-  }
-  return true;
+  if (!ready?.length || ready.includes(null)) paint(overview, ...picture.box);
+  const images = await loads;
+  images.forEach((image, place) => {
+    const { x, y } = tiles[place];
+    if (image && wanted())
+      paint(image, x, y, image.width * picture.step, image.height * picture.step);
+  });
+  return !images.includes(null);
 }
 
 /** A spot's pixels in the middle of a square, and a ring round those that were measured. */
@@ -57,7 +64,7 @@ async function closeUp(picture, spots, row) {
     y: spots.y[row] - span / 2,
     scale: canvas.width / span,
   };
-  const sharp = await paintScan(canvas, picture, view);
+  const sharp = await paintScan(canvas, picture, view, () => true, true);
   const ring = element("span", { className: "ring" });
   ring.style.width = ring.style.height = `${(100 * (spots.diameter[row] + 1)) / span}%`;
   ring.style.borderColor = MARKS[markOf(flagsOf(spots, row))].colour;

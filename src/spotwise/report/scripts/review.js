@@ -37,7 +37,7 @@ const TOOLS = {
         if (row < 0) return;
         const line = corrections.rejecter(slide.name)(positionOf(spots, row));
         if (!line) corrections.reject(slide, [positionOf(spots, row)]);
-        else if (line.row && line.column) corrections.change([line]);
+        else if (line.row && line.column) corrections.undo([line]);
         else
           tell(`This spot falls under “${describeLine(line)}”. Undo that in the list to keep it.`);
       },
@@ -143,7 +143,7 @@ function listCorrections() {
         "li",
         { className: line.added ? "" : "soft", title: line.note },
         `${line.slide}: ${describeLine(line)} `,
-        link("undo", () => corrections.change([line])),
+        link("undo", () => corrections.undo([line])),
       ),
     );
   if (lines.length > MOST_LISTED)
@@ -154,7 +154,7 @@ function listCorrections() {
       element(
         "li",
         {},
-        link(`Undo all ${added.length} made here`, () => corrections.change(added)),
+        link(`Undo all ${added.length} made here`, () => corrections.undo(added)),
       ),
     );
   find("#corrections").replaceChildren(
