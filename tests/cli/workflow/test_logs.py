@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spotwise.cli.workflow.logs import failure_lines, warning_lines
+from spotwise.cli.workflow.logs import at_fault, failure_lines, warning_lines
 
 
 @pytest.fixture
@@ -45,3 +45,8 @@ def test_a_failure_shows_its_cause_and_log(logs, tmp_path, text, cause):
     [line] = failure_lines(logs({"grid/a": text}))
     assert line.startswith(f"error: grid a: {cause}")
     assert line.endswith(f"log: {tmp_path / 'logs/grid/a.log'}")
+
+
+def test_of_a_group_the_job_that_names_a_cause_is_at_fault(logs):
+    paths = logs({"grid/a": "Found 8 blocks.\n", "segment/a": "error: no\n", "view/a": ""})
+    assert at_fault(paths) == Path("logs/segment/a.log")

@@ -7,6 +7,7 @@ from pathlib import Path
 from spotwise.cli import WARNING
 
 _NO_CAUSE = "stopped without naming a cause; it may have been interrupted or run out of memory"
+_FULL = "the disk is full"
 _NAMED = 12
 
 
@@ -21,8 +22,8 @@ def warning_lines(logs: Iterable[Path]) -> list[str]:
 
 
 def at_fault(logs: Sequence[Path]) -> Path:
-    """Of the logs of a group of jobs, the one that was written last."""
-    return max(sorted(logs), key=lambda path: path.stat().st_mtime if path.is_file() else 0)
+    """Of the logs of a group of jobs, the one that names a cause, or else the first stage's."""
+    return max(sorted(logs), key=lambda path: _cause(log_lines(path)) not in (_NO_CAUSE, _FULL))
 
 
 def failure_lines(logs: Iterable[Path]) -> list[str]:
@@ -47,7 +48,7 @@ def _cause(lines: list[str]) -> str:
             return "\n".join(lines[number:]).removeprefix("error: ")
     if any(line.startswith("Traceback") for line in lines):
         return lines[-1]
-    return _NO_CAUSE if shutil.disk_usage(".").free > 2**20 else "the disk is full"
+    return _NO_CAUSE if shutil.disk_usage(".").free > 2**20 else _FULL
 
 
 def _job_names(logs: list[Path]) -> str:
