@@ -9,16 +9,18 @@ from hypothesis import strategies as st
 from scipy.stats import betabinom, binom
 
 from benchmarks.sage import agreement, q_values, simulate_counts
-from spotwise.assays.sage.compare import _at_most, compare_groups, effective_sizes
+from spotwise.assays.sage.compare import _at_most, compare_groups, effective_sizes, log_expression
 from spotwise.assays.sage.mapping import gene_counts, map_tags
 from spotwise.assays.sage.tags import library_from_reads, tag_counts
 from spotwise.cli import main
 from spotwise.cli.workflow.assays.sage import library_names, sage_flags
+from spotwise.cluster.genes import cluster_genes
 from spotwise.errors import SpotwiseError
 from spotwise.formats.sequences import read_sequences, read_transcripts
 from spotwise.formats.tags import read_tag_counts
 from spotwise.report.assays.sage import section
 from spotwise.settings.assays.sage import SageSettings
+from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.project import Config
 from spotwise.simulate.assays.dna import fasta, random_dna, reverse_complement
 from spotwise.simulate.assays.sage import Faults, simulate_reads, simulate_transcripts
@@ -135,6 +137,15 @@ def test_changes_are_found_at_the_stated_fdr_and_none_in_a_null():
     assert (q_values(simulate_counts(7, 2, 0.2, 0)[0]) < 0.05).sum() <= 1
 
 
+def test_libraries_of_unlike_size_make_no_clusters_of_noise():
+    rng = np.random.default_rng(0)
+    sizes = np.array([1.0, 1.5, 2, 5, 5, 10, 20, 30])
+    counts = pl.from_numpy(rng.poisson(rng.lognormal(-1, 1.7, (4000, 1)) * sizes), orient="row")
+    matrix = log_expression(counts.with_row_index("gene").cast({"gene": str}), sizes)
+    assert len(matrix) > 300
+    assert cluster_genes(matrix, ClusterSettings()).clusters["cluster"].max() == 0
+
+
 def test_genes_that_rise_do_not_make_the_others_fall():
     rng = np.random.default_rng(0)
     level = rng.lognormal(3, 1, (2000, 1)) * np.ones(2)
@@ -171,6 +182,13 @@ def test_a_bad_row_of_counts_is_named(tmp_path, row, problem):
     (path := tmp_path / "liver.txt").write_text(f"tag\tcount\n{A}\t3\n{B}\t1\n{row}\n")
     with pytest.raises(SpotwiseError, match=f"line 4: .*{problem}"):
         read_tag_counts(path)
+
+
+def test_a_table_of_several_libraries(tmp_path):
+    (path := tmp_path / "all.csv").write_text(
+        f"tag,gene,a,b,total\n{A},x,1.2E+03,,1200\n{B},y,3e0,4,7"
+    )
+    assert read_tag_counts(path).rows() == [(A, 1200, 0), (B, 3, 4)]
 
 
 def test_reads_are_the_same_in_every_container(tmp_path):

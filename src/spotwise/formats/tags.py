@@ -62,7 +62,8 @@ def _libraries(table: Table) -> list[str]:
         cells.name
         for cells, title in zip(table.frame, table.titles, strict=True)
         if not re.fullmatch(_NOT_LIBRARY, title_key(title))
-        and cells.str.contains(r"^[-\d.,]+$").sum() * 2 > cells.count()
+        and cells.str.contains(r"^[-+]?\d[\d., ]*([eE][-+]?\d+)?$|^(-|NA)$").sum() * 2
+        > cells.count()
     ]
     if not columns:
         raise table.error("there is no column of counts; title it `count`, or with its library")
@@ -70,10 +71,11 @@ def _libraries(table: Table) -> list[str]:
 
 
 def _counts(table: Table, column: str, several: bool) -> pl.Series:
-    """In a table of several libraries, an empty cell is a tag that was not seen."""
+    """In a table of several libraries, an empty cell, `-` or `NA` is a tag that was not seen."""
     cells = table.text(column)
     grouped = cells.str.contains(r"^[1-9]\d*\.\d00$")
     table.refuse(grouped, cells, "could be a decimal or thousands; write counts as plain digits")
     counts = table.integers(column, optional=True)
-    table.refuse((counts < 0).fill_null(not several), cells, "is not a count")
+    unseen = cells.is_in(["-", "NA"]).fill_null(True) & several
+    table.refuse((counts < 0).fill_null(~unseen), cells, "is not a count")
     return counts.fill_null(0).cast(pl.Int64)

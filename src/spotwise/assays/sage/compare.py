@@ -24,6 +24,7 @@ _EXACT = 200
 """Above this total, a beta distribution with the same moments gives the tail."""
 _PRIOR = 0.5
 """The count added before a log is taken, in a library of average size."""
+_SHRINK, _LEAST_EXPECTED = 5, 3
 _KEPT, _ROUNDS = 0.6, 10
 _LEAST_COUNT, _LEAST_GENES = 5, 30
 
@@ -45,12 +46,23 @@ def effective_sizes(counts: Integers) -> Floats:
 
 
 def log_expression(counts: pl.DataFrame, sizes: Floats) -> pl.DataFrame:
-    """`gene`, then log2 of each library over the gene's mean in all of them."""
-    logs = np.log2(counts.drop("gene").to_numpy() / sizes + _PRIOR / sizes.mean())
-    values = pl.from_numpy(
-        logs - logs.mean(axis=1, keepdims=True), counts.columns[1:], orient="row"
+    """`gene`, then log2 of each library over the gene's mean, drawn towards 0 where tags are few.
+
+    Genes too rare for the smallest library are left out: their runs of 0 and 1 would form clusters.
+    """
+    values = counts.drop("gene").to_numpy()
+    expected = values.sum(axis=1, keepdims=True) * sizes / sizes.sum()
+    logs = np.log2((values + _SHRINK) / (expected + _SHRINK))
+    logs -= logs.mean(axis=1, keepdims=True)
+    kept = expected.min(axis=1) >= _LEAST_EXPECTED
+    if sizes.min() < np.median(sizes) / 5:
+        log.warning(
+            "`%s` is so small that only %d of %d genes can be clustered; consider leaving it out",
+            *(counts.columns[1 + sizes.argmin()], kept.sum(), len(kept)),
+        )
+    return (
+        counts.select("gene").with_columns(*map(pl.Series, counts.columns[1:], logs.T)).filter(kept)
     )
-    return values.insert_column(0, counts["gene"])
 
 
 def compare_groups(
