@@ -7,16 +7,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from scipy.stats import norm
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
 from spotwise.assays.fingerprint.analyse import analyse_fingerprints
 from spotwise.assays.fingerprint.calls import call_fingerprints
 from spotwise.assays.fingerprint.genes import cluster_clones
+from spotwise.assays.fingerprint.matching import predict_fingerprints
 from spotwise.cluster.compare import jaccard
 from spotwise.cluster.methods import run_method
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.simulate.assays.dna import fasta
-from spotwise.simulate.assays.fingerprint import LibrarySpec, simulate_library
+from spotwise.simulate.assays.fingerprint import LibrarySpec, SimulatedLibrary, simulate_library
 
 SMALL = LibrarySpec(clones=3000)
 CONDITIONS = {
@@ -30,7 +32,13 @@ RARE = 20
 
 def run(options: Options) -> None:
     analyse_fingerprints(simulate_library(LibrarySpec(clones=100), 0).signals)  # compiles
-    header = ["seed", "Jaccard", f"genes of up to {RARE} clones", "clusters / genes"]
+    header = [
+        "seed",
+        "Jaccard",
+        "told the sequences",
+        f"genes of up to {RARE} clones",
+        "clusters / genes",
+    ]
     header += ["known genes of 5 or more named", "names wrong", "seconds", "peak MiB"]
     print_table("31,000 clones by 200 oligos", header, map(_whole, range(1, options.seeds + 1)))
     header = ["condition", "spotwise", "average linkage, at its best cut", "CLICK"]
@@ -61,6 +69,7 @@ def _whole(seed: int) -> list[object]:
     return [
         seed,
         f"{jaccard(truth, found):.3f}",
+        f"{jaccard(truth, _told_the_truth(library)):.3f}",
         f"{jaccard(truth[rare], found[rare]):.3f}",
         f"{len(genes):,} / {library.truth['gene'].drop_nulls().n_unique():,}",
         f"{ample['gene'].is_in(right['source'].implode()).mean():.1%}",
@@ -68,6 +77,25 @@ def _whole(seed: int) -> list[object]:
         f"{cost.seconds:.0f}",
         cost.peak_bytes >> 20,
     ]
+
+
+def _told_the_truth(library: SimulatedLibrary) -> np.ndarray:
+    """About the best that is possible: each clone's likeliest gene, given every gene's sequence and
+    abundance and the error rates. A gene's oligos may all lie beyond its shorter clones."""
+    bound = call_fingerprints(library.signals.drop("clone").to_numpy())
+    rates = np.nanmean(bound, axis=0)
+    yes, no = np.nan_to_num([bound / rates, (1 - bound) / (1 - rates)], nan=1)
+    evidence = np.log((0.8 * yes + 0.2 * no) / (0.012 * yes + 0.988 * no))
+    lengths = LibrarySpec().insert * np.exp(0.42 * norm.ppf((np.arange(8) + 0.5) / 8))
+    oligos, sequences = pl.Series(library.signals.columns[1:]), library.transcripts["sequence"]
+    prints = [predict_fingerprints(sequences.str.tail(int(n)), oligos) for n in lengths]
+    sizes = np.bincount(library.truth["cluster"], minlength=len(sequences) + 1).astype("f4")
+    labels = []
+    for part in np.array_split(evidence, 50):
+        fits = sum(np.exp(np.minimum(part @ one.T - 30, 70)) for one in prints) / len(prints)
+        fits = np.c_[np.full(len(part), np.exp(-30), "f4"), fits] * sizes
+        labels.append(fits.argmax(axis=1) * (fits.max(axis=1) > 0.45 * fits.sum(axis=1)))
+    return np.concatenate(labels)
 
 
 def _beside_peers() -> Iterator[list[object]]:

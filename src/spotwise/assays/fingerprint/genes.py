@@ -36,6 +36,8 @@ _TRUST = 5
 """The model's word on an oligo counts as much as that of so many clones of one length."""
 _DOUBT = 0.03
 """No match is taken as more certain than this, so that a cluster's rates can leave 0 and 1."""
+_ABSENT = 0.1
+"""A large cluster lacks the oligos that fewer of its clones seem to hold."""
 _EMPTY = -1
 
 
@@ -118,10 +120,13 @@ def cluster_clones(bound: Floats) -> Genes:
         sizes, means = cluster_means(bound[placed], state.labels[placed])
         rates = (means.sum(axis=0) + 0.5) / (len(sizes) + 1)
         pair = min(paired / ((sizes == 1).sum() + 1), 1.0)
-        # A large cluster's own rates would hide the errors.
-        small = order[np.append(sizes, 0)[state.labels[order]] <= _FEW]
-        rows = small[-_SAMPLE:] if len(small) >= _ENOUGH else order[-_SAMPLE:]
-        missed, stray = _error_rates(yes[rows], no[rows], state.expected[rows], missed, stray)
+        # Errors show only beside other clones, and a large cluster's own rates would hide them.
+        company = np.append(sizes, 0)[state.labels]
+        rows = order[company[order] > 2]
+        rows = (rows if len(rows) >= _ENOUGH else order)[-_SAMPLE:]
+        expected = state.expected[rows]
+        expected[(company[rows, None] > _FEW) & (expected < _ABSENT)] = 0
+        missed, stray = _error_rates(yes[rows], no[rows], expected, missed, stray)
         if 0 < sweep < _SWEEPS - 2:
             state.labels[placed] = _merged(bound[placed], state.labels[placed], rates)
     ranks = np.argsort(np.argsort(-np.bincount(state.labels[placed]), kind="stable"))
