@@ -45,7 +45,8 @@ class Project:
 
     def measure(self, name):
         with chdir(self.folder), pytest.MonkeyPatch.context() as patch:
-            # Even these small scans then have spots on the seams between tiles.
+            # Even these small scans are then cropped, and have spots on the seams between tiles.
+            patch.setattr(composite, "_MARGIN_DIAMETERS", 4)
             patch.setattr(composite, "TILE", 128)
             plan, job, to = make_plan([], {}), SimpleNamespace(slide=name), f"results/slides/{name}"
             scans, spots = list(map(str, plan.files(job))), f"{to}/spots.tsv"

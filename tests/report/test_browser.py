@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from spotwise.formats.corrections import as_cell, read_corrections
 from spotwise.model import POSITION, Correction
-from spotwise.report import parts
+from spotwise.report import composite, parts
 from spotwise.simulate.slide import SlideSpec, simulate_slide
 
 FAR_CORNER = "c => [c.layout.xaxis.range[1] - 0.01, c.layout.yaxis.range[1] - 0.01]"
@@ -304,7 +304,8 @@ def test_corrections_are_saved_with_the_earlier_ones_and_applied(project, visit,
     assert project.table(f"slides/{name}/blocks.tsv")["status"].to_list() == [*["ok"] * 3, "pinned"]
 
 
-def test_a_turned_scan_of_dark_spots(make_project, visit):
+def test_a_turned_and_binned_scan_of_dark_spots(make_project, visit, monkeypatch):
+    monkeypatch.setattr(composite, "_AMPLE_DIAMETER", 4)
     spec = SlideSpec(
         **{"block_rows": 2, "block_columns": 1, "rows": 8, "columns": 11, "channels": 1},
         **{"dark": True, "background": 50_000, "brightness": 12_000, "brightness_spread": 0.4},

@@ -1,14 +1,19 @@
 """A correction made in the demo's report, and the run that follows."""
 
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 
-from spotwise.cli import main
+
+def spotwise(*words):
+    subprocess.run([sys.executable, "-m", "spotwise", *words], check=True)
 
 
 @pytest.mark.slow
 def test_a_saved_correction_redoes_only_its_slide_and_what_follows(visit, tmp_path):
-    main(["demo", str(tmp_path)])
+    spotwise("demo", tmp_path)
     report = tmp_path / "results/report.html"
     assert report.stat().st_size < 15_000_000
     page = visit(report)
@@ -28,7 +33,7 @@ def test_a_saved_correction_redoes_only_its_slide_and_what_follows(visit, tmp_pa
     download.value.save_as(tmp_path / "config/corrections.tsv")
 
     before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("results/slides/*/*")}
-    main(["run", str(tmp_path)])
+    spotwise("run", tmp_path)
     redone = {path.parent.name for path, time in before.items() if path.stat().st_mtime_ns != time}
     assert redone == {"t030"}
     spots = pl.read_csv(tmp_path / "results/slides/t030/spots.tsv", separator="\t")

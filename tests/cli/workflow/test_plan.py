@@ -5,6 +5,7 @@ import pytest
 
 from spotwise.cli import make_app
 from spotwise.cli.workflow.plan import make_plan
+from spotwise.cli.workflow.reporting import Reporting
 from spotwise.settings.project import GoSource
 from spotwise.settings.tables import MatrixSettings
 
@@ -44,7 +45,8 @@ report: {top_terms: 2}
 def test_a_command_reads_back_the_settings_of_the_config(project, command, files, sections):
     project(EVERY_SECTION, REPLICATED)
     plan = make_plan([], {})
-    words = [command, *getattr(plan, f"{command}_flags")(JOB), *files.split(), "--output=x"]
+    planner = Reporting(plan) if command == "report" else plan
+    words = [command, *getattr(planner, f"{command}_flags")(JOB), *files.split(), "--output=x"]
     _, bound, _ = make_app().parse_args(words, exit_on_error=False)
     read = [value.model_dump() for value in bound.kwargs.values() if hasattr(value, "model_dump")]
     config = plan.config.model_dump(exclude={"go": set(GoSource.model_fields)})
@@ -82,7 +84,7 @@ def test_without_go_there_is_no_enrichment(project):
     project()
     plan = make_plan([], {})
     assert (plan.clusterings, plan.enrichments) == (["auto"], [])
-    assert plan.report_flags(JOB)[-1].startswith("--note=GO enrichment was skipped")
+    assert Reporting(plan).report_flags(JOB)[-1].startswith("--note=GO enrichment was skipped")
 
 
 def test_replicates_do_not_count_as_samples(project):

@@ -99,4 +99,4 @@ def test_a_matrix_of_linear_ratios_with_groups(call, project):
     assert len(read("clusters/auto/clusters.tsv")) == 200
     assert "A matrix of 200 rows and 7 columns" in page()
     assert "ko over wt" in page()
-    assert "Slides" not in page()
+    assert 'id="slides"' not in page()

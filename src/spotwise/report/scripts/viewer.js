@@ -156,7 +156,10 @@ class Viewer {
       if (size < SMALLEST_CIRCLE && mark >= FAULTS) return;
       const [u, v] = onScreen(this.placeOf(row));
       if (!(u > -size && v > -size && u < this.width + size && v < this.height + size)) return;
-      const radius = size < SMALLEST_CIRCLE ? 0.7 : ((this.spots.diameter[row] + 1) * scale) / 2;
+      const radius =
+        size < SMALLEST_CIRCLE
+          ? clamp(size / 6, 0.3, 0.7)
+          : ((this.spots.diameter[row] + 1) * scale) / 2;
       paths[mark].moveTo(u + radius, v);
       paths[mark].arc(u, v, radius, 0, 2 * Math.PI);
     });
@@ -165,7 +168,7 @@ class Viewer {
       pen.globalAlpha = mark < FAULTS ? 1 : clamp(size / 28, 0.4, 0.9);
       Object.assign(pen, {
         strokeStyle: MARKS[mark].colour,
-        lineWidth: mark < FAULTS ? clamp(size / 8, 1.2, 2.5) : 1,
+        lineWidth: mark < FAULTS ? clamp(size / 5, 0.6, 2.2) : 1,
       });
       pen.stroke(paths[mark]);
     }
