@@ -19,6 +19,17 @@ BENCHMARKS = (
     "partitions",
     "trees",
     "enrichment",
+    "report",
+    "workflow",
+    "resources",
+    "genotype",
+    "copy_number",
+    "chip",
+    "splicing",
+    "protein",
+    "sage",
+    "fingerprint",
+    "classify",
 )
 
 app = App(name="python -m benchmarks")

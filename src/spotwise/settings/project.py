@@ -8,6 +8,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from spotwise.settings.assays import OTHER_ASSAYS, AssayName
+from spotwise.settings.assays.chip import ChipSection
+from spotwise.settings.assays.classify import ClassifySection
+from spotwise.settings.assays.copy_number import CopyNumberSection
+from spotwise.settings.assays.fingerprint import FingerprintSection
+from spotwise.settings.assays.genotype import GenotypeSection
+from spotwise.settings.assays.protein import ProteinSection
+from spotwise.settings.assays.sage import SageSection
+from spotwise.settings.assays.splicing import SplicingSection
 from spotwise.settings.base import Settings
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
@@ -16,26 +24,6 @@ from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.ontology import EnrichSettings
 from spotwise.settings.report import ReportSettings
 from spotwise.settings.tables import MatrixSettings, TableSettings
-
-
-def _pending(name: str) -> Any:
-    from importlib import import_module
-
-    try:
-        module = import_module(f"spotwise.settings.assays.{name}")
-        return getattr(module, name.title().replace("_", "") + "Section")
-    except Exception:
-        return Settings
-
-
-ClassifySection = _pending("classify")
-GenotypeSection = _pending("genotype")
-CopyNumberSection = _pending("copy_number")
-ChipSection = _pending("chip")
-SplicingSection = _pending("splicing")
-ProteinSection = _pending("protein")
-SageSection = _pending("sage")
-FingerprintSection = _pending("fingerprint")
 
 CONFIG = Path("config/config.yaml")
 SAMPLES = Path("config/samples.tsv")

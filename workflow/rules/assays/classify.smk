@@ -18,7 +18,7 @@ rule classify:
         runtime=minutes(1),
     params:
         spotwise=spotwise_command,
-        flags=plan.section_flags("classify"),
+        flags=lambda wildcards: plan.section_flags("classify"),
         code=code_checksum("classify"),
         sources=plan.section_sources("classify"),
         folder=subpath(output.summary, parent=True),

@@ -5,6 +5,7 @@ rule fingerprint:
     """Cluster the clones into genes, and match those to known sequences."""
     input:
         **plan.section_files("fingerprint"),
+        history=HISTORY,
     output:
         clones="results/fingerprint/clones.tsv",
         genes="results/fingerprint/genes.tsv",
@@ -20,7 +21,9 @@ rule fingerprint:
         runtime=minutes(0.2),
     params:
         spotwise=spotwise_command,
-        flags=setting_flags(plan.config.fingerprint, without=["signals"]),
+        flags=lambda wildcards: setting_flags(
+            plan.config.fingerprint, without=["signals"]
+        ),
         code=code_checksum("fingerprint"),
         sources=plan.section_sources("fingerprint"),
         folder=subpath(output.clones, parent=True),

@@ -12,6 +12,7 @@ rule genotype:
             if key not in ("a", "b")
         },
         tables=matrices(plan.config) or SPOTS,
+        history=HISTORY,
     output:
         calls="results/genotype/calls.tsv",
         confidence="results/genotype/confidence.tsv",
@@ -30,7 +31,7 @@ rule genotype:
         runtime=minutes(0.02),
     params:
         spotwise=spotwise_command,
-        flags=genotype_flags(plan.config, plan.slides, GENOTYPE_VCF),
+        flags=lambda wildcards: genotype_flags(plan.config, plan.slides, GENOTYPE_VCF),
         code=code_checksum("genotype"),
         sources=plan.section_sources("genotype"),
         folder=subpath(output.calls, parent=True),

@@ -6,6 +6,7 @@ rule sage:
     input:
         libraries=list(plan.config.sage.libraries),
         transcripts=plan.config.sage.transcripts or [],
+        history=HISTORY,
     output:
         libraries="results/sage/libraries.tsv",
         tags="results/sage/tags.tsv",
@@ -23,7 +24,7 @@ rule sage:
         runtime=minutes(0.02),
     params:
         spotwise=spotwise_command,
-        flags=sage_flags(plan.config, plan.project.samples),
+        flags=lambda wildcards: sage_flags(plan.config, plan.project.samples),
         code=code_checksum("sage"),
         sources=sage_sources(plan.config),
         folder=subpath(output.tags, parent=True),

@@ -30,6 +30,7 @@ rule splicing:
     """Test for changes in splicing, and find fusion candidates."""
     input:
         **({"file": INTENSITIES} | plan.section_files("splicing")),
+        history=HISTORY,
     output:
         probes="results/splicing/probes.tsv",
         genes="results/splicing/genes.tsv",
