@@ -9,8 +9,8 @@ from snakemake.settings.types import DeploymentMethod
 try:
     from spotwise.cli.workflow.code import code_checksum
     from spotwise.cli.workflow.launch import history, job_command
-    from spotwise.cli.workflow.outcome import EXPRESSION, Outcome
-    from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, make_plan
+    from spotwise.cli.workflow.outcome import Outcome
+    from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
     from spotwise.cli.workflow.progress import Screen
     from spotwise.cli.workflow.resources import input_mb, memory, minutes, threads_for
     from spotwise.cli.workflow.wildcards import none_of, one_of
@@ -23,7 +23,7 @@ if workflow.modifier.is_main_snakefile():
         workflow.overwrite_configfiles,
         workflow.config_settings.config if workflow.overwrite_configfiles else config,
     )
-    outcome = Outcome(workflow, plan.values, plan.notes)
+    outcome = Outcome(workflow, plan)
     logger.addHandler(outcome)
     screen = Screen(workflow)
     screen.attach(logger)

@@ -36,12 +36,12 @@ rule report:
     """One page on all that this project allows, and its main figures."""
     input:
         samples=plan.config.samples if plan.slides else [],
-        grids=expand(rules.grid_slide.output, slide=plan.scanned),
-        segmented=expand(rules.segment_slide.output.record, slide=plan.scanned),
-        measured=expand(rules.quantify_slide.output, slide=plan.scanned),
-        imported=expand(rules.import_slide.output, slide=plan.imported),
-        normalized=expand(rules.normalize_slide.output, slide=plan.slides),
-        views=expand(rules.view_slide.output.view, slide=plan.slides),
+        grids=each(rules.grid_slide.output, plan.scanned),
+        segmented=each(rules.segment_slide.output.record, plan.scanned),
+        measured=each(rules.quantify_slide.output, plan.scanned),
+        imported=each(rules.import_slide.output, plan.imported),
+        normalized=each(rules.normalize_slide.output, plan.slides),
+        views=each(rules.view_slide.output.view, plan.slides),
         merged=rules.combine.output if plan.merges else [],
         matrix=rules.import_matrix.output.record if plan.config.matrix else [],
         expression=[EXPRESSION] if plan.has_expression else [],

@@ -1,5 +1,6 @@
 """`spotwise report`."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -42,6 +43,8 @@ from spotwise.report.results import (
 )
 from spotwise.settings.report import ReportSettings
 
+log = logging.getLogger(__name__)
+
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
 _PART = re.compile(r"[0-9a-f]{20}\.(js|jpg)")
@@ -58,19 +61,37 @@ def report(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     figures: Path | None = None,
     expression: Path | None = None,
-    groups: Repeated = (),
-    contrast: Repeated = (),
-    clusters: Repeated = (),
-    enrichment: Repeated = (),
-    contrast_enrichment: Repeated = (),
+    groups: log = logging.getLogger(__name__)
+
+Repeated = (),
+    contrast: log = logging.getLogger(__name__)
+
+Repeated = (),
+    clusters: log = logging.getLogger(__name__)
+
+Repeated = (),
+    enrichment: log = logging.getLogger(__name__)
+
+Repeated = (),
+    contrast_enrichment: log = logging.getLogger(__name__)
+
+Repeated = (),
     processes: Path | None = None,
-    sample_clusters: Repeated = (),
+    sample_clusters: log = logging.getLogger(__name__)
+
+Repeated = (),
     comparison: Path | None = None,
-    section: Repeated = (),
+    section: log = logging.getLogger(__name__)
+
+Repeated = (),
     corrections: Path = Path("config/corrections.tsv"),
-    job: Repeated = (),
+    job: log = logging.getLogger(__name__)
+
+Repeated = (),
     values: str = "",
-    note: Repeated = (),
+    note: log = logging.getLogger(__name__)
+
+Repeated = (),
     settings: Annotated[ReportSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Write the HTML report of a project. Run it in the project's folder.
@@ -165,6 +186,7 @@ def report(
     _write_beside(made.beside, folder)
     with atomic(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as page:
         page.writelines(made.page)
+    log.info("%s", "\n".join(made.headlines))
 
 
 def _write(folder: Path, name: str, content: bytes) -> None:

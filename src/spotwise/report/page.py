@@ -19,6 +19,7 @@ from spotwise import __version__
 from spotwise.formats.views import Part
 from spotwise.report.content import MOST_CONTRAST_FIGURES, Content, Save
 from spotwise.report.drawing import PALETTE, SCALES, SERIES, style
+from spotwise.report.headlines import headlines
 from spotwise.report.overlay import MARKS
 from spotwise.report.results import Results
 from spotwise.report.slide_charts import SLIDE_P
@@ -33,6 +34,7 @@ class Report:
     """In pieces, since it may be large."""
     beside: Mapping[str, Part]
     """What has to go into the folder beside the page."""
+    headlines: Sequence[str]
 
 
 def make_report(
@@ -62,7 +64,7 @@ def make_report(
             version=__version__,
         )
     )
-    return Report(page, content.parts.beside)
+    return Report(page, content.parts.beside, list(headlines(content.text)))
 
 
 def file_beside(part: Part) -> bytes:

@@ -28,6 +28,10 @@ def finished(call, tmp_path_factory):
     assert run.returncode == 0, run.stdout
     assert f"The report is {folder / 'results/report.html'}" in run.stdout
     assert "warning:" not in run.stdout
+    assert "grid: 10 of 10 done" in run.stdout
+    assert "Slides: 10 passed, 0 doubted.\nGenes: 760 in 8 sample(s)." in run.stdout
+    assert "Clusters, auto: 6, which hold" in run.stdout
+    assert len(run.stdout.splitlines()) < 30
     return folder
 
 
@@ -45,7 +49,9 @@ def planned(call, checkout, copy):
         run = call("snakemake", *targets, "-n", "-s", snakefile, cwd=copy, **variables)
         assert run.returncode == 0, run.stdout
         jobs = {}
-        for rule, lines in re.findall(r"(?m)^(?:local)?rule (\w+):\n((?:    .*\n)+)", run.stdout):
+        for rule, lines in re.findall(
+            r"(?m)^ *(?:local)?rule (\w+):\n((?: +\w+: .*\n)+)", run.stdout
+        ):
             if rule in (*RULES, "import_slide", "compare", "fetch_go"):
                 jobs.setdefault(rule, set()).update(re.findall(r"wildcards: \w+=(.*)", lines))
         return jobs

@@ -33,7 +33,7 @@ class _Loader(yaml.SafeLoader):
         self.depth = self.values = self.characters = 0
         self.sizes: dict[yaml.Node | None, tuple[int, int]] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Count as the file is read: nine lines of aliases can stand for a billion values."""
         event = self.peek_event()  # type: ignore[no-untyped-call]
         line = event.start_mark.line + 1

@@ -3,26 +3,27 @@
 import logging
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from spotwise.cli.workflow.logs import at_fault, failure_lines, warning_lines
+from spotwise.cli import WARNING
+from spotwise.cli.workflow.logs import at_fault, failure_lines, log_lines, warning_lines
+from spotwise.cli.workflow.plan import EXPRESSION, Plan
 
 log = logging.getLogger(__name__)
 
-EXPRESSION = "results/expression.tsv"
 REPORT = "results/report.html"
+_REPORT_LOG = Path("logs/report.log")
 
 
 class Outcome(logging.Handler):
     """Listens to Snakemake's logger, since its hooks are not told which jobs failed."""
 
-    def __init__(self, workflow: Any, values: str, notes: Sequence[str]) -> None:
+    def __init__(self, workflow: Any, plan: Plan) -> None:
         super().__init__()
         self.workflow = workflow
-        self.values = values
-        self.notes = notes
+        self.plan = plan
         self.failed: dict[frozenset[int], list[Path]] = {}
         """The logs of each job or group of jobs, by their ids."""
 
@@ -54,10 +55,13 @@ class Outcome(logging.Handler):
     def succeeded(self) -> None:
         jobs = list(self.workflow.dag.jobs)
         lines = warning_lines(Path(path) for job in jobs for path in job.log)
-        if self.values and any(EXPRESSION in job.output for job in jobs):
-            lines.append(self.values)
-        lines += [f"note: {note}" for note in self.notes]
+        if self.plan.values and any(EXPRESSION in job.output for job in jobs):
+            lines.append(self.plan.values)
+        if self.plan.excluded:
+            lines.append(f"note: The sample sheet excludes {', '.join(self.plan.excluded)}.")
         if any(REPORT in job.output for job in jobs):
+            lines += [f"note: {note}" for note in self.plan.notes]
+            lines += [line for line in log_lines(_REPORT_LOG) if not line.startswith(WARNING)]
             lines.append(f"The report is {Path(REPORT).absolute()}")
         else:
             lines.append(f"The results are in {Path(REPORT).parent.absolute()}")

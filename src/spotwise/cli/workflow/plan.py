@@ -17,6 +17,7 @@ from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.project import SAMPLES, GoSettings, GoSource
 
+EXPRESSION = "results/expression.tsv"
 COMPARISON = "results/comparison/comparison.tsv"
 PROCESSES = "results/slim/profiles.tsv"
 
@@ -67,8 +68,6 @@ class Plan:
         )
         self.values = project.values if self.has_expression else ""
         self.notes = [note for note in (project.is_demo and _DEMO, self.config.note) if note]
-        if project.excluded:
-            self.notes.append(f"The sample sheet excludes {', '.join(project.excluded)}.")
         if assay.contrasts and project.untested:
             self.notes.append(f"Differential expression was skipped: {project.untested}.")
         if clusters and self._too_few:
@@ -239,22 +238,6 @@ class Plan:
 
     def section_sources(self, name: str) -> list[str]:
         return list(map(file_checksum, self.section_files(name).values()))
-
-    def report_flags(self, wildcards: Wildcards) -> list[str]:
-        contents = flags(
-            samples=self.config.samples if self.slides else None,
-            contrast=self.contrasts,
-            clusters=[name for name in self.clusterings if name in self.of_genes],
-            sample_clusters=[name for name in self.clusterings if name not in self.of_genes],
-            comparison=COMPARISON if self.compares else None,
-            enrichment=self.enrichments,
-            contrast_enrichment=self.enriched_contrasts,
-            processes=PROCESSES if self.slims else None,
-            values=self.values or None,
-            note=self.notes,
-            dyes=self.config.scan.dyes,
-        )
-        return contents + setting_flags(self.config.report)
 
     def _go(self) -> GoSettings:
         if not self.config.go:

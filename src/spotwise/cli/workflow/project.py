@@ -35,6 +35,8 @@ _WRITTEN = (
     "slim",
     "go",
     "provenance",
+    "figures",
+    "report_files",
     "classify",
     *OTHER_ASSAYS,
 )
@@ -199,7 +201,8 @@ def _named_files(config: Config, own_start: bool) -> dict[str, Path]:
 def _refuse_replaced(inputs: Iterable[Path]) -> None:
     written = {Path("results", name).resolve() for name in _WRITTEN}
     for path in inputs:
-        if written.intersection([real := path.resolve(), *real.parents]):
+        real = path.resolve()
+        if written.intersection([real, *real.parents]):
             raise InputError(path, "a run would replace this input; copy it out of results/")
 
 

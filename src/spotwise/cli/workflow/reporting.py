@@ -6,8 +6,7 @@ from typing import Any
 
 from spotwise.cli.workflow.checksums import file_checksum
 from spotwise.cli.workflow.flags import flags, setting_flags
-from spotwise.cli.workflow.outcome import EXPRESSION
-from spotwise.cli.workflow.plan import COMPARISON, PROCESSES, Plan, Wildcards
+from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, Plan, Wildcards
 
 _RECORDS = "results/provenance/"
 
