@@ -61,37 +61,19 @@ def report(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     figures: Path | None = None,
     expression: Path | None = None,
-    groups: log = logging.getLogger(__name__)
-
-Repeated = (),
-    contrast: log = logging.getLogger(__name__)
-
-Repeated = (),
-    clusters: log = logging.getLogger(__name__)
-
-Repeated = (),
-    enrichment: log = logging.getLogger(__name__)
-
-Repeated = (),
-    contrast_enrichment: log = logging.getLogger(__name__)
-
-Repeated = (),
+    groups: Repeated = (),
+    contrast: Repeated = (),
+    clusters: Repeated = (),
+    enrichment: Repeated = (),
+    contrast_enrichment: Repeated = (),
     processes: Path | None = None,
-    sample_clusters: log = logging.getLogger(__name__)
-
-Repeated = (),
+    sample_clusters: Repeated = (),
     comparison: Path | None = None,
-    section: log = logging.getLogger(__name__)
-
-Repeated = (),
+    section: Repeated = (),
     corrections: Path = Path("config/corrections.tsv"),
-    job: log = logging.getLogger(__name__)
-
-Repeated = (),
+    job: Repeated = (),
     values: str = "",
-    note: log = logging.getLogger(__name__)
-
-Repeated = (),
+    note: Repeated = (),
     settings: Annotated[ReportSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Write the HTML report of a project. Run it in the project's folder.

@@ -150,12 +150,12 @@ def _existing(typed: Path, root: Path, listing: _Listing, table: Table, index: i
         for folder, name, suffix in product((root, table.path.parent), names, ("", ".gz")):
             if (file := folder / f"{name}{suffix}").is_file():
                 return file
-        found = root
+        file = root
         for part in typed.parts:
-            alike = listing(found).get(_look(part), [])
-            found /= alike[0] if len(alike) == 1 else part
-        if found.is_file():
-            return found
+            alike = listing(file).get(_look(part), [])
+            file /= alike[0] if len(alike) == 1 else part
+        if file.is_file():
+            return file
     except OSError as error:
         raise table.error(f"`{str(typed)[:200]}` cannot be read: {error.strerror}", index) from None
     raise table.error(f"there is no file `{typed}`; paths start from {root.absolute()}", index)

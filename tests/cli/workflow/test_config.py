@@ -17,7 +17,7 @@ from spotwise.settings.project import CONFIG, Config
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("layuot: x", "layuot: unknown key. Did you mean `layout`? Valid here: samples, layout"),
+        ("layuot: x", "layuot: unknown key. Did you mean `layout`? Valid here: assay, samples, layout"),
         ("grid: {block: 4x4}", "grid.block: unknown key. Did you mean `blocks`?"),
         ("blocks: 4x4", "blocks: unknown key. It belongs under `grid`."),
         ("grid:\n  layout: x", "grid.layout: unknown key. It belongs at the start of a line"),
