@@ -66,6 +66,10 @@ def start(arguments: list[str] | None = None, call: Call = _call) -> None:
     gc.set_threshold(200_000)
     # A thread that returns from compiled code should not wait 5 ms for the GIL.
     sys.setswitchinterval(0.0002)
+    if arguments[1:] in (["--help"], ["-h"]):
+        from spotwise.cli.hollow import hollow_imports
+
+        hollow_imports()
     on_images = bool(arguments) and arguments[0] in _OWN_THREADS
     if on_images:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

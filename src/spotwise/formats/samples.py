@@ -144,11 +144,10 @@ def _default_name(file: Path, array: int | None) -> str:
 
 
 def _existing(typed: Path, root: Path, listing: _Listing, table: Table, index: int) -> Path:
-    file: Path
     names = dict.fromkeys([str(typed), str(typed).replace("\\", "/")])  # as typed on Windows
     try:
         for folder, name, suffix in product((root, table.path.parent), names, ("", ".gz")):
-            if (file := folder / f"{name}{suffix}").is_file():
+            if (file := Path(folder, f"{name}{suffix}")).is_file():
                 return file
         file = root
         for part in typed.parts:

@@ -35,7 +35,7 @@ def test_an_impossible_target_is_an_error(call, project, target, rows, message):
 
 
 def test_a_bad_scan_is_named_and_odd_names_stay_text(call, checkout, project):
-    name = "-it's $(touch x) & `touch y` {slide}.."
+    name = "-it's $(touch x) & `touch y` ..{slide}"
     folder = project(
         "layout: the layout.gal", f"slide\tfile\n{name}\t{name}.tif\nbroken\tbroken.tif\n"
     )

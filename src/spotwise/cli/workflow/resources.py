@@ -1,6 +1,7 @@
 """What a job asks of a scheduler. The rules hold the figures, which benchmarks/resources.py checks
 against measured peaks."""
 
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,9 +30,11 @@ def input_mb(wildcards: Any, input: Any) -> float:
 def decoded_mb(files: tuple[Path, ...], *, scans: bool) -> float:
     """A scan's size at 16 bits a pixel, however it is compressed. A table's size on disk."""
     if scans:
-        from spotwise.formats.pixels import count_pixels
+        from spotwise.formats.scan import count_pixels
 
-        with suppress(SpotwiseError):  # The slide's own job will say what is wrong with it.
+        # The slide's own job will say what is wrong with it.
+        logging.getLogger("tifffile").disabled = True
+        with suppress(SpotwiseError):
             return 2 * count_pixels(files) / 2**20
     return sum(path.stat().st_size for path in files) / 2**20
 
