@@ -171,6 +171,25 @@ def test_previews_results_links_and_junk_are_no_slides(init, tmp_path):
     assert left_out(tmp_path) == ()
 
 
+def test_pictures_beside_better_scans_are_named_with_the_way_to_use_them(init, tmp_path):
+    (tmp_path / "liver").mkdir()
+    Image.new("RGB", (8, 8)).save(tmp_path / "liver/b.jpg")
+    assert "not used: liver/b.jpg. If any is a slide of its own, run" in init("a.tif")
+    main(["init", str(tmp_path / "liver")])
+    assert slides(tmp_path / "liver") == {"b": {"file": "b.jpg"}}
+
+
+@pytest.mark.parametrize("texts", [{"a.gpr": GPR.format("x.gal")}, {"ratios.tsv": MATRIX}])
+def test_the_config_shows_how_to_choose_k(init, tmp_path, texts):
+    init(**texts)
+    config = tmp_path / "config/config.yaml"
+    before, key, after = config.read_text().partition("# clusters:")
+    offer, _, rest = after.partition("\n\n")
+    config.write_text(before + (key + offer).replace("# ", "") + "\n" + rest)
+    clusters = opened(tmp_path).config.clusters
+    assert [(c.method, c.k) for c in clusters.values()] == [("auto", None), ("kmeans", 6)]
+
+
 def test_a_slide_in_two_forms_is_listed_once(init, tmp_path):
     for name in ("a.tif", "b.tif", "b.tiff"):
         scan(tmp_path / name, "635 [W1]", "532 [W2]")

@@ -11,6 +11,7 @@ from spotwise.formats.gal import read_gal
 
 _NO_IDS = ("Spot", "ScanAlyze")
 _MAX_OFFERS = 10
+_UNNAMED = "Until then spots are named by position, so all slides must be of one print."
 
 
 def find_layout(
@@ -35,16 +36,14 @@ def find_layout(
         draft.choices.append(f"There is no GAL, so every slide gets the genes of {layouts[0]}.")
     if len(layouts) > 1:
         draft.offer("What was printed where. Choose one.", *offers)
-        draft.optional.append(
-            f"Choose `layout` among {listed(layouts)}. Until then spots have no gene names."
-        )
+        draft.optional.append(f"Choose `layout` among {listed(layouts)}. {_UNNAMED}")
         return None
     if not layouts:
         draft.offer("What was printed where.", {"layout": "layout.gal"})
         if first.kind is Kind.SCAN:
             counts = {"grid": {"blocks": "12x4", "spots": "19x21"}}
-            draft.offer("With no layout: rows x columns, if the grid is not found.", counts)
-        draft.optional.append("Set `layout` to a GAL file. Until then spots have no gene names.")
+            draft.offer("With no layout: your print's rows x columns, in place of a guess.", counts)
+        draft.optional.append(f"Set `layout` in the config to a GAL file. {_UNNAMED}")
         return None
     draft.set("What was printed where.", {"layout": str(layouts[0])})
     try:
@@ -74,7 +73,7 @@ def find_go(root: Path, files: Survey, draft: Draft) -> None:
         )
     else:
         draft.offer("Fetch GO, and test the clusters for its terms.", {"go": {"organism": "yeast"}})
-        draft.optional.append("For GO terms, set `go.organism`.")
+        draft.optional.append("For GO terms, set `go.organism` in the config.")
 
 
 def _distinct(root: Path, files: Sequence[File]) -> list[Path]:

@@ -54,6 +54,10 @@ def draft_project(root: Path) -> Draft:
         else:
             _table_settings(root, rows[0], slides.tables, layout, draft)
         draft.offer("The sample that the others are compared with.", {"reference": "control"})
+    draft.offer(
+        "Clusterings, under names of your choice. `auto` finds the number of clusters itself.",
+        {"clusters": {"auto": {}, "mine": {"method": "kmeans", "k": 6}}},
+    )
     find_go(root, files, draft)
     return draft
 

@@ -15,6 +15,10 @@ from spotwise.formats.matrix import read_matrix
 from spotwise.settings.tables import MatrixSettings
 
 _PREVIEW = re.compile(r"(?i)preview|thumb|overlay|composite|screenshot")
+_TAKEN_FOR_PREVIEWS = (
+    "Taken for previews beside better data, {} not used: {}. If any is a slide of its own, run "
+    "`spotwise init` on a folder of only such pictures."
+)
 _MAX_MATRICES = 6
 
 
@@ -42,7 +46,7 @@ def find_slides(files: Survey, draft: Draft) -> Slides:
     for group, noun, text in (
         (unknown, "other table", "Beside the spot tables, {} not used: {}."),
         (others, "table" if slides is not tables else "scan", unused),
-        (previews, "picture", "Taken for previews, {} not used: {}."),
+        (previews, "picture", _TAKEN_FOR_PREVIEWS),
         (copies, "file", "Named like another slide's files, {} not used: {}."),
     ):
         if group:
