@@ -117,6 +117,7 @@ class Flag(IntFlag):
     OFF_IMAGE = 32
     GRID_UNCERTAIN = 64
     REJECTED = 128
+    GRID_ASSUMED = 256
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ class Grid:
     lattice, `seen_x seen_y seen_diameter presence` of the blob there if any, and `flags`."""
     blocks: pl.DataFrame
     """`block rows columns x y spots_seen margin status`. `margin` is the natural log of the odds
-    against the best other placement; `status` is `ok`, `pinned` or `uncertain`."""
+    against the best other placement; `status` is `ok`, `pinned`, `assumed` or `uncertain`."""
     spacing: float
     """Between nearest spots, in pixels."""
     diameter: float

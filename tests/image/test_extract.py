@@ -12,7 +12,7 @@ from benchmarks.circles import median_in_circle
 from benchmarks.scoring import compare, score
 from spotwise.image.extract import extract
 from spotwise.image.quantify.table import positive
-from spotwise.model import POSITION
+from spotwise.model import POSITION, Correction
 from spotwise.settings.image import SegmentSettings
 from spotwise.simulate.slide import CONDITIONS, simulate_slide
 
@@ -234,3 +234,12 @@ def test_reported_brightness_is_positive_ordered_and_true_when_clear(signal, mor
     assert 0 < low <= high * (1 + 1e-6)
     if signal > 10 * error:
         assert low == pytest.approx(signal, rel=0.006)
+
+
+def test_an_assumed_first_row_shows_in_the_table_until_a_pin_settles_it(simulated):
+    slide = simulated(unprinted_rows=(1,), unprinted_listed=False, empty=0)
+    assumed = extract(slide.scan, slide.layout).filter(kind="gene")
+    assert assumed["flags"].str.contains("grid_assumed").all()
+    x, y = slide.truth.select("x", "y").row(0)
+    pinned = extract(slide.scan, slide.layout, corrections=[Correction("pin", 1, x=x, y=y)])
+    assert not pinned["flags"].str.contains("grid").any()

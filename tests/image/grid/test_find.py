@@ -33,9 +33,9 @@ def misplaced(grid, truth):
     return sorted(blocks.filter(pl.col("off") > 0.25 * grid.spacing)["block"])
 
 
-def assert_right(grid, truth):
+def assert_right(grid, truth, status="ok"):
     assert misplaced(grid, truth) == []
-    assert set(grid.blocks["status"]) == {"ok"}
+    assert set(grid.blocks["status"]) == {status}
 
 
 def changed(scan, change):
@@ -118,7 +118,9 @@ def test_a_flipped_scan_is_refused_where_the_layout_shows_it(simulated):
 
 def test_rows_that_are_blank_in_every_block_are_taken_to_be_the_last(simulated, caplog):
     slide = simulated(unprinted_rows=(-1, -2), unprinted_listed=False)
-    assert_right(grid_of(slide.scan, **COUNTS)[0], slide.truth)
+    grid, _ = grid_of(slide.scan, **COUNTS)
+    assert_right(grid, slide.truth, "assumed")
+    assert set(grid.spots["flags"]) == {Flag.GRID_ASSUMED}
     assert "2 row(s) with no spots" in caplog.text
 
 
@@ -152,7 +154,7 @@ def test_blocks_that_abut_on_one_lattice(simulated):
 @pytest.mark.parametrize("stagger", ["rows+", "rows-"])
 def test_orange_packing_with_an_unprinted_last_row(simulated, stagger):
     slide = simulated("orange", stagger=stagger, unprinted_rows=(-1,), unprinted_listed=False)
-    assert_right(grid_of(slide.scan, **COUNTS)[0], slide.truth)
+    assert_right(grid_of(slide.scan, **COUNTS)[0], slide.truth, "assumed")
 
 
 def test_a_blank_array_does_not_shift_the_others_in_silence(simulated):
@@ -176,7 +178,7 @@ def test_a_first_row_printed_by_a_slipped_pin_is_still_the_first(simulated):
         pixels[top : top + 15, left:right] = np.roll(pixels[top : top + 15, left:right], -6, axis=1)
         return pixels
 
-    assert_right(grid_of(changed(slide.scan, slip), **COUNTS)[0], slide.truth)
+    assert_right(grid_of(changed(slide.scan, slip), **COUNTS)[0], slide.truth, "assumed")
 
 
 def test_only_landmarks_are_lit(simulated):
@@ -208,8 +210,9 @@ def test_a_pin_settles_a_block_and_snaps_to_its_spots(ambiguous):
     assert grid.blocks["status"].to_list() == ["ok", "ok", "pinned", "ok", "ok", "ok"]
 
 
-def test_one_pin_overrules_the_convention_for_blank_rows(simulated):
-    slide = simulated(unprinted_rows=(1,), unprinted_listed=False)
+@pytest.mark.parametrize("condition", ["plain", "orange"])
+def test_one_pin_overrules_the_convention_for_blank_rows(simulated, condition):
+    slide = simulated(condition, unprinted_rows=(1,), unprinted_listed=False)
     x, y = slide.truth.select("x", "y").row(0)
     grid, _ = grid_of(slide.scan, corrections=[Correction("pin", 1, x=x, y=y)], **COUNTS)
     assert misplaced(grid, slide.truth) == []

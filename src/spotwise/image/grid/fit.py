@@ -65,13 +65,7 @@ def fit_grid(problem: Problem, lattice: Lattice, layout: Layout | None) -> Verdi
         verify.off_picture(fit.placement, problem.shape) < verify.MOST_OFF for fit in fits
     ]
     fits = list(compress(fits, on_picture)) or fits
-    # With a row unprinted, either stagger fits; the right one has its blank row last.
-    scores = _scores(fits)
-    near = max(scores) * (1 - 0.15 / fits[0].evidence.sites.shapes.max()) - CERTAIN
-    fit, *others = sorted(
-        (fit for fit, score in zip(fits, scores, strict=True) if score > near),
-        key=lambda fit: -fit.placement.whole.first_row,
-    )
+    fit, *others = _contenders(fits)
     matched = fit.placement.positions.blob
     explained = float(problem.blobs.presence[matched[matched >= 0]].sum())
     try:
@@ -85,7 +79,24 @@ def fit_grid(problem: Problem, lattice: Lattice, layout: Layout | None) -> Verdi
             raise GridError("the spots are staggered, but it is unclear which way. Pin each block.")
     except GridError as refusal:
         return Verdict(fit, refusal, explained)
+    if others and layout and not problem.pins:
+        # The other stagger fits as well, with the blank row first.
+        whole = replace(placement.whole, unprinted_rows=max(placement.whole.unprinted_rows, 1))
+        placement = replace(placement, whole=whole)
     return Verdict(replace(fit, placement=placement), None, explained)
+
+
+def _contenders(fits: list[Fit]) -> list[Fit]:
+    """The packings that fit about as well as the best, the likeliest first.
+
+    With a row unprinted, either stagger fits. The right one agrees with the pins, or else has its
+    blank row last.
+    """
+    scores = _scores(fits)
+    near = max(scores) * (1 - 0.15 / fits[0].evidence.sites.shapes.max()) - CERTAIN
+    fits = [fit for fit, score in zip(fits, scores, strict=True) if score > near]
+    fits = [fit for fit in fits if fit.placement.whole.at_pins] or fits
+    return sorted(fits, key=lambda fit: -fit.placement.whole.first_row)
 
 
 def _verified(problem: Problem, fit: Fit, company: Company, *, inferred: bool) -> Placement:

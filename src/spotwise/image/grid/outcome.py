@@ -9,6 +9,7 @@ import polars as pl
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation
+from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.whole import CERTAIN
 from spotwise.model import BlockGeometry, Flag, Grid, Layout
 
@@ -25,11 +26,15 @@ def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
     xy = turned.stored(positions.xy)
     seen = np.where(matched[:, None], turned.stored(blobs.xy[positions.blob]), xy)
     margins = np.minimum(placement.margins, placement.whole.margin)
-    status = np.where(margins < CERTAIN, "uncertain", "ok").astype(object)
+    sure = "assumed" if placement.whole.unprinted_rows else "ok"
+    status = np.where(margins < CERTAIN, "uncertain", sure).astype(object)
     status[[index for index in pinned if index < len(status)]] = "pinned"
-    flags = (status == "uncertain")[sites.block] * Flag.GRID_UNCERTAIN + (
-        sites.kind == 0
-    ) * Flag.EMPTY
+    empty = sites.kind == EMPTY
+    flags = (
+        empty * Flag.EMPTY
+        + (status == "uncertain")[sites.block] * Flag.GRID_UNCERTAIN
+        + ((status == "assumed")[sites.block] & ~empty) * Flag.GRID_ASSUMED
+    )
     first = sites.starts[:-1]
     blocks = pl.DataFrame(
         {
@@ -48,7 +53,7 @@ def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
     spots = sites.table.with_columns(
         **{name: values.astype(np.float32) for name, values in columns.items()},
         presence=presence.astype(np.float32),
-        flags=flags.astype(np.uint8),
+        flags=flags.astype(np.uint16),
     )
     diameter = np.average(blobs.diameter[positions.blob], weights=presence**2 + 1e-12)
     return Grid(spots, blocks, fit.evidence.lattice.spacing, float(diameter))
@@ -74,8 +79,8 @@ def log_grid(fit: Fit, grid: Grid, *, inferred: bool) -> None:
         )
     if unprinted := fit.placement.whole.unprinted_rows:
         log.warning(
-            "Every block has %d row(s) with no spots, taken to be the last. If the first rows are "
-            "the blank ones, pin a block or mark them empty in the layout.",
+            "Every block has %d row(s) with no spots, taken to be the last, so spots are flagged "
+            "grid_assumed. To settle it, pin one block or mark those rows empty in the layout.",
             unprinted,
         )
     if uncertain := grid.blocks.filter(status="uncertain")["block"].to_list():

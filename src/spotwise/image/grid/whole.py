@@ -27,6 +27,8 @@ class WholeShift:
     """The mean presence in the blocks' first rows."""
     unprinted_rows: int
     """Last rows that show nothing, although the layout has them as printed."""
+    at_pins: bool
+    """Whether the spots alone allow the blocks to lie where they are pinned."""
 
 
 def whole_shift(evidence: Evidence, origins: Integers, pins: dict[int, Integers]) -> WholeShift:
@@ -48,9 +50,10 @@ def whole_shift(evidence: Evidence, origins: Integers, pins: dict[int, Integers]
     dust = np.log(lit / (1 - lit) * (1 - floor) / floor) * np.sqrt(0.8 * floor * moved)
     tied = scores[best] - scores < np.maximum(CERTAIN, 3 * dust)
     excused = np.zeros(len(shifts), bool)
+    wanted = np.median([origin - origins[block] for block, origin in pins.items()] or [0], axis=0)
+    from_pins = np.hypot(*(shifts - wanted).T)
     if pins and tied.sum() > 1:
-        wanted = np.median([origin - origins[block] for block, origin in pins.items()], axis=0)
-        best = int(np.where(tied, np.hypot(*(shifts - wanted).T), np.inf).argmin())
+        best = int(np.where(tied, from_pins, np.inf).argmin())
         excused = tied
     elif not (tied & (columns != columns[best])).any():
         # A print run that ends early leaves the last rows blank, never the first.
@@ -71,6 +74,7 @@ def whole_shift(evidence: Evidence, origins: Integers, pins: dict[int, Integers]
         (int(rows[rival] - rows[best]), int(columns[rival] - columns[best])),
         _first_row(evidence, origins + shifts[best])[0],
         0 if pins else int(rows[best] - rows[excused].min()),
+        bool(pins and from_pins[best] < 0.6 * FINE),
     )
 
 
