@@ -235,3 +235,14 @@ def test_noise_among_many_slides_is_not_taken_for_a_swap():
     tables = changed(*[1] * 59, -1)
     with pytest.raises(SpotwiseError, match="slide s60 looks"):
         combine("a/r " * 60, tables)
+
+
+def test_spots_named_for_their_places_do_not_join_across_other_counts():
+    def counted(rows):
+        places = range(1, rows + 1)
+        ids = [f"1-{row}-1" for row in places]
+        return spots([1] * rows, ids=ids, block=1, row=list(places), column=1)
+
+    assert len(combine("a/r b/r", [counted(3), counted(3)])) == 3
+    with pytest.raises(SpotwiseError, match=r"s1 has .* 3x1 spots and slide s2 has .* 2x1"):
+        combine("a/r b/r", [counted(3), counted(2)])

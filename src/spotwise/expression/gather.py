@@ -94,6 +94,8 @@ def _stack(
             )
         layout = table.select(c for c in (*POSITION, "id", "name", "kind") if c in table)
         if not layout.equals(last):
+            if n:
+                _refuse_other_counts(last, layout, slides[n - 1], slide)
             last, spots = layout, _labelled(layout, by_spot)
             source, spots = spots["source"].to_numpy(), spots.drop("source")
             known = _extended(known, spots, keys, slide) if n else spots
@@ -110,6 +112,24 @@ def _stack(
                 "or leave it out of the sample sheet"
             )
     return known, arrays, kinds != {"M"}
+
+
+def _refuse_other_counts(
+    first: pl.DataFrame, second: pl.DataFrame, before: Slide, slide: Slide
+) -> None:
+    """With no layout a spot is named for its place, which moves if a blank line is not counted."""
+    counts = []
+    for layout in (first, second):
+        if not {*POSITION} <= {*layout.columns}:
+            return
+        if not layout.select((pl.col("id") == pl.concat_str(POSITION, separator="-")).all()).item():
+            return
+        counts.append("{} blocks of {}x{} spots".format(*layout.select(POSITION).max().row(0)))
+    if counts[0] != counts[1]:
+        raise SpotwiseError(
+            f"slide {before.name} has {counts[0]} and slide {slide.name} has {counts[1]}, so one "
+            "place is not one gene on both; give a layout, or `blocks` and `spots`"
+        )
 
 
 def _labelled(layout: pl.DataFrame, by_spot: bool) -> pl.DataFrame:
