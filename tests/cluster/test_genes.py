@@ -174,3 +174,20 @@ def test_two_columns_need_a_distance_by_level(method):
 def test_an_option_that_would_be_ignored_is_refused():
     with pytest.raises(ValidationError, match="auto takes no `k`"):
         ClusterSettings(k=4)
+
+
+@pytest.mark.parametrize("offset", [1, 5])
+@pytest.mark.parametrize(
+    "method", ["auto", "hierarchical", "kmeans", "herwig", "cast", "hcs", "click"]
+)
+def test_offsets_of_samples_make_no_cluster(method, offset):
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(300, 30)) + rng.normal(0, offset, 30)
+    assert not label_genes(values, ClusterSettings(method=method)).any()
+
+
+@pytest.mark.parametrize("method", ["auto", "click"])
+def test_a_cluster_of_most_genes_is_not_taken_for_offsets(method):
+    rng, members = np.random.default_rng(1), np.arange(300) < 200
+    values = rng.normal(size=(300, 30)) + members[:, None] * rng.normal(0, 2, 30)
+    assert np.mean(label_genes(values, ClusterSettings(method=method)) == members) > 0.9

@@ -200,12 +200,6 @@ def test_the_linear_order_goes_most_of_the_way_to_the_optimal_one():
     assert best <= linear < (best + plain) / 2
 
 
-def test_the_mean_order_sorts_levels():
-    values = noise(0, 50)[:, :1]
-    settings = ClusterSettings(method="hierarchical", distance="euclidean", leaf_order="mean")
-    assert list(hierarchical.build_tree(values, settings).order) == list(values[:, 0].argsort())
-
-
 @pytest.mark.parametrize(
     ("columns", "kind"), [(3, "rounded"), (4, "rounded"), (8, "spiky"), (20, "spiky")]
 )

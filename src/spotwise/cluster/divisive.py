@@ -17,7 +17,7 @@ _SIGNLESS_AXES = 12
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
     merges = divide(values, settings.distance)
     return Partition(
-        cut_tree(merges, values, settings), tree=order_leaves(merges, values, settings)
+        cut_tree(merges, values, settings), tree=order_leaves(merges, values, settings.distance)
     )
 
 

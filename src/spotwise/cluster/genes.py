@@ -8,6 +8,7 @@ import polars as pl
 
 from spotwise.cluster.filters import comparable, usable_genes, usable_samples
 from spotwise.cluster.methods import run_method
+from spotwise.cluster.offsets import only_offsets
 from spotwise.cluster.quality import judge
 from spotwise.errors import SpotwiseError
 from spotwise.model import Dendrogram, Floats, Integers, Partition
@@ -83,7 +84,9 @@ def _profiles(values: Floats, settings: ClusterSettings) -> tuple[Floats, Intege
 def _partition(values: Floats, rows: Integers, settings: ClusterSettings) -> Partition:
     """Cluster some `rows`, and give the result for all. A tree is over `rows` alone."""
     if settings.k is None and settings.method in NEED_K:
-        placed = _partition(values, rows, ClusterSettings(seed=settings.seed)).labels
+        placed = _partition(
+            values, rows, ClusterSettings(of=settings.of, seed=settings.seed)
+        ).labels
         rows, k = np.flatnonzero(placed), int(placed.max())
         log.info(
             "No k was given: taking the %d %s and k = %d from auto.", len(rows), settings.of, k
@@ -98,6 +101,12 @@ def _partition(values: Floats, rows: Integers, settings: ClusterSettings) -> Par
         return Partition(labels)
     found = run_method(values[rows], settings)
     labels[rows] = found.labels
+    if settings.of == "genes" and only_offsets(values[rows], found.labels, settings):
+        log.warning(
+            "The genes share one profile and differ only by noise, so all stay in cluster 0. "
+            "Check that the samples are normalised."
+        )
+        labels[:] = 0
     used, first, sizes = np.unique(labels[labels > 0], return_index=True, return_counts=True)
     # The order of a map's nodes is part of its result.
     ranked = np.append(0, used if settings.method == "som" else used[np.lexsort((first, -sizes))])

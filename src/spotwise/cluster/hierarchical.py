@@ -18,7 +18,8 @@ def partition(values: Floats, settings: ClusterSettings) -> Partition:
 
 
 def build_tree(values: Floats, settings: ClusterSettings) -> Tree:
-    return order_leaves(agglomerate(values, settings.distance, settings.linkage), values, settings)
+    merges = agglomerate(values, settings.distance, settings.linkage)
+    return order_leaves(merges, values, settings.distance)
 
 
 def agglomerate(values: Floats, distance: Distance, linkage: Linkage) -> Floats:

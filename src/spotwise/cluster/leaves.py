@@ -5,22 +5,20 @@ import numpy as np
 from spotwise.cluster.distances import as_points, pairwise
 from spotwise.cluster.merges import children
 from spotwise.model import Floats, Integers, Tree
-from spotwise.settings.cluster import ClusterSettings, Distance
+from spotwise.settings.cluster import Distance
 
 MOST_OPTIMAL = 1000
 """The optimal order takes cubic time: under a second for this many leaves."""
 
 
-def order_leaves(merges: Floats, values: Floats, settings: ClusterSettings) -> Tree:
+def order_leaves(merges: Floats, values: Floats, distance: Distance) -> Tree:
     """The tree with its branches turned, so that each merge's first child is drawn first."""
-    if settings.leaf_order == "mean":
-        order = mean_order(merges, values)
-    elif len(values) < 3:
+    if len(values) < 3:
         order = plain_order(merges)
     elif len(values) <= MOST_OPTIMAL:
-        order = optimal_order(merges, pairwise(values, settings.distance))
+        order = optimal_order(merges, pairwise(values, distance))
     else:
-        order = closest_ends_order(merges, values, settings.distance)
+        order = closest_ends_order(merges, values, distance)
     places = np.argsort(order).tolist()
     turned = []
     for left, right in children(merges):
@@ -33,16 +31,6 @@ def order_leaves(merges: Floats, values: Floats, settings: ClusterSettings) -> T
 
 def plain_order(merges: Floats) -> Integers:
     return _walk(children(merges), [False] * (2 * len(merges) + 1))
-
-
-def mean_order(merges: Floats, values: Floats) -> Integers:
-    """The branch whose genes have the lower mean value comes first (Eisen et al. 1998)."""
-    sums, sizes = np.nanmean(values, axis=1).tolist(), [1] * len(values) + merges[:, 3].tolist()
-    pairs = children(merges)
-    for pair in pairs:
-        pair.sort(key=lambda node: sums[node] / sizes[node])
-        sums.append(sums[pair[0]] + sums[pair[1]])
-    return _walk(pairs, [False] * len(sums))
 
 
 def closest_ends_order(merges: Floats, values: Floats, distance: Distance) -> Integers:

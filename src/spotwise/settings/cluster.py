@@ -34,7 +34,6 @@ TAKERS: dict[str, tuple[str, ...]] = {
     "distance": tuple(method for method in get_args(Method) if method != "auto"),
     "linkage": ("hierarchical",),
     "height": TREE_METHODS,
-    "leaf_order": TREE_METHODS,
     "threshold": ("herwig", "cast", "hcs"),
     "grid_rows": ("som",),
 }
@@ -55,8 +54,6 @@ class ClusterSettings(Settings):
     """How `hierarchical` measures the distance between two clusters."""
     height: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     """Cut a tree at this distance, in place of `k`."""
-    leaf_order: Literal["similar", "mean"] = "similar"
-    """Turn a tree's branches to put similar leaves side by side, or the lower mean first."""
     threshold: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     """For `herwig`, `cast` and `hcs`: two genes are alike above this correlation, or within this
     Euclidean or Manhattan distance. By default it is estimated from the data."""
