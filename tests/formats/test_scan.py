@@ -248,3 +248,19 @@ def test_a_damaged_page_does_not_leave_a_one_channel_scan(tmp_path, page, tag):
             path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
             with pytest.raises(InputError):  # as the whole file does, for want of dyes
                 read_scan([path])
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("predictor", [False, True])
+@pytest.mark.parametrize("compression", ["lzw", "zlib"])
+def test_a_lone_strip_is_unpacked_once(tmp_path, monkeypatch, compression, predictor, byteorder):
+    pixels, path = (
+        np.random.default_rng(0).integers(2**16, size=(30, 41, 3), dtype="u2"),
+        tmp_path / "a.tif",
+    )
+    monkeypatch.delattr(tifffile.TiffPage, "asarray")
+    for stored, first in ((pixels, pixels[..., 0]), (pixels[..., 1], pixels[..., 1])):
+        tifffile.imwrite(
+            path, stored, compression=compression, predictor=predictor, byteorder=byteorder
+        )
+        np.testing.assert_array_equal(read_scan([path]).channels[0].pixels, first)

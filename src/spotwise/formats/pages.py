@@ -27,6 +27,10 @@ class Page:
     pixel_size: float | None = None
     origin: tuple[float, float] = (0.0, 0.0)
 
+    @property
+    def pixels(self) -> int:
+        return self.shape[0] * self.shape[1] * self.samples
+
 
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:

@@ -66,6 +66,11 @@ def scan_pages(path: Path) -> list[Page]:
     return pages
 
 
+def count_pixels(paths: Sequence[Path]) -> int:
+    """Over all channels, from the headers alone."""
+    return sum(page.pixels for path in paths for page in scan_pages(path))
+
+
 def write_scan(scan: Scan, path: Path, *, simulated: bool = False) -> None:
     """Write a compressed TIFF with a page for each channel, tagged as GenePix tags them."""
     big = sum(channel.pixels.nbytes for channel in scan.channels) > 2**31
@@ -128,7 +133,7 @@ def _check_headers(pages: Sequence[Page], paths: Sequence[Path]) -> None:
     for index, path in enumerate(paths):
         if any(map(path.samefile, paths[:index])):
             raise InputError(path, "is given twice; give each channel's file once")
-    pixels = sum(page.shape[0] * page.shape[1] * page.samples for page in pages)
+    pixels = sum(page.pixels for page in pages)
     if pixels > MAX_PIXELS:
         problem = f"the scan has {pixels:,} pixels, past the limit of {MAX_PIXELS:,}; crop it"
         raise InputError(first.path, problem)

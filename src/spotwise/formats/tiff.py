@@ -14,6 +14,7 @@ from tifffile import (
     EXTRASAMPLE,
     PHOTOMETRIC,
     PLANARCONFIG,
+    PREDICTOR,
     RESUNIT,
     TIFF,
     TiffFile,
@@ -106,8 +107,25 @@ def _check_apart(
         pixels_end = start + size if is_pixels else pixels_end
 
 
-def _check_encoding(page: TiffPage, path: Path) -> None:
-    """Under a wrong compression, width or depth, any bytes decode to some picture."""
+def _stored(page: TiffPage, path: Path) -> Array:
+    """The page's values, in the shape `page.shaped`."""
+    first = _checked_first_piece(page, path)
+    whole_bytes = page.dtype is not None and page.bitspersample == 8 * page.dtype.itemsize
+    lone_strip = len(page.dataoffsets) == 1 and not page.is_tiled
+    if not (first and lone_strip and whole_bytes and page.predictor <= PREDICTOR.HORIZONTAL):
+        return page.asarray(squeeze=False, maxworkers=thread_count())
+    # The check has unpacked the whole picture, which is most of the time that reading takes.
+    native = np.dtype(page.dtype)
+    values = np.frombuffer(first, native.newbyteorder(page.parent.byteorder), page.size)
+    values = values.reshape(page.shaped).astype(native)
+    return np.asarray(TIFF.UNPREDICTORS[page.predictor](values, axis=-2, out=values))
+
+
+def _checked_first_piece(page: TiffPage, path: Path) -> bytes | None:
+    """Under a wrong compression, width or depth, any bytes decode to some picture.
+
+    Returns the first strip or tile, if it had to be unpacked to tell.
+    """
     height, width = (
         (page.tilelength, page.tilewidth) if page.is_tiled else (page.rowsperstrip, page.imagewidth)
     )
@@ -120,19 +138,21 @@ def _check_encoding(page: TiffPage, path: Path) -> None:
         or page.photometric == PHOTOMETRIC.YCBCR
         or page.fillorder > 1
     ):
-        return
+        return None
     samples = page.samplesperpixel if page.planarconfig == PLANARCONFIG.CONTIG else 1
     size = height * math.ceil(width * samples * page.bitspersample / 8)
     # A lone strip may be padded to the number of rows that its tag gives.
     padded = size // height * page.tags.valueof("RowsPerStrip", height)
-    stored = page.databytecounts[0]
+    stored, unpacked = page.databytecounts[0], None
     if page.compression != COMPRESSION.NONE:
         page.parent.filehandle.seek(page.dataoffsets[0])
         data = page.parent.filehandle.read(stored)
         room = min(max(size, padded), 2 * size) + 2 * _PADDING
-        stored = len(TIFF.DECOMPRESSORS[page.compression](data, out=room))
+        unpacked = TIFF.DECOMPRESSORS[page.compression](data, out=room)
+        stored = len(unpacked)
     if not (size <= stored <= size + _PADDING or stored == padded):
         raise corrupt(path, "its pixels do not fit its size and compression")
+    return unpacked
 
 
 def _dye(page: TiffPage) -> Dye | None:
@@ -173,8 +193,7 @@ def _describe(page: TiffPage, every: Sequence[TiffPage], path: Path) -> Page:
     power, scale = _gel_encoding(page, every)
 
     def decode() -> Array:
-        _check_encoding(page, path)
-        stored = page.asarray(squeeze=False, maxworkers=thread_count())[:, 0]
+        stored = _stored(page, path)[:, 0]
         planes = stored[..., 0] if stored.shape[-1] == 1 else np.moveaxis(stored[0], -1, 0)
         planes = planes[:samples] if palette is None else palette[:, planes[0]]
         if (power, scale) == (1, 1):
