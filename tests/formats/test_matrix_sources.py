@@ -130,3 +130,23 @@ def test_the_diauxic_shift_is_linear(data):
     matrix = read_log2(data / "matrices/derisi1997/diauxic_raw_ratios.txt.gz", MatrixSettings())
     pck1 = matrix.filter(gene="YKR097W")[0, -1]
     assert 2**pck1 == pytest.approx(14, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene\tlog10 a\tlog10 b\nx\t-1\t1\n",
+        "^SAMPLE = GSM1\n#VALUE = Log (base 10) of Cy5/Cy3\n"
+        "!sample_table_begin\nID_REF\tVALUE\nx\t-1\n!sample_table_end\n",
+        '!Series_title\t"t"\n!Sample_data_processing\t"LOWESS, log10 ratios"\n'
+        "!series_matrix_table_begin\nID_REF\tGSM1\nx\t-1\n!series_matrix_table_end\n",
+    ],
+)
+def test_values_described_as_log10_are_not_taken_for_log2(tmp_path, text):
+    path = tmp_path / "matrix.txt"
+    path.write_text(text)
+    with pytest.raises(InputError, match="describes its values as log10"):
+        read_log2(path, MatrixSettings())
+    assert read_log2(path, MatrixSettings(scale="log10"))[0, 1] == pytest.approx(-np.log2(10))
+    path.write_text(text.replace("10", "10, then log2,"))
+    assert read_log2(path, MatrixSettings())[0, 1] == -1

@@ -37,7 +37,7 @@ def import_matrix(
 
 def read_log2(path: Path, settings: MatrixSettings) -> pl.DataFrame:
     """A matrix as every command takes it."""
-    values = read_matrix(path, platform=settings.platform)
+    values = read_matrix(path, platform=settings.platform, refuse_log10=settings.scale == "auto")
     try:
         return as_log2(values, settings)
     except SpotwiseError as error:

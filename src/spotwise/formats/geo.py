@@ -13,6 +13,12 @@ _BEGIN = rb'(?mi)^"?!(series_matrix|dataset|sample)_table_begin.*\n'
 _END = rb'(?mi)^"?!\w+_table_end'
 _SAMPLE_LINES = (rb"\n!Series_sample_id *=", rb"\n\^SAMPLE *=")
 _HEADING = rb'(?mi)^"?(\^(series|sample|platform|dataset) *=|!series_(title|geo_accession))'
+_ON_VALUES = rb'(?i)\n"?(?:#VALUE|!Sample_data_processing|!dataset_value_type)\b(.*)'
+
+
+def value_notes(text: bytes) -> str:
+    """What the submitters wrote about their values."""
+    return b" ".join(set(re.findall(_ON_VALUES, text))).decode(errors="replace")
 
 
 def is_geo(text: bytes) -> bool:

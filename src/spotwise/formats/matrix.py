@@ -10,7 +10,7 @@ import polars as pl
 
 from spotwise.errors import InputError
 from spotwise.formats.encoding import read_text
-from spotwise.formats.geo import is_geo, read_geo
+from spotwise.formats.geo import is_geo, read_geo, value_notes
 from spotwise.formats.header import title_key
 from spotwise.formats.text import MISSING, Table, read_table
 
@@ -23,16 +23,22 @@ _NOT_SAMPLES |= {"chr", "chromosome", "position", "start", "end", "block", "row"
 _NOT_GENES = ["EWEIGHT", "EORDER", "AID"]
 _ORANGE = (r"^(continuous|discrete|string|[cds])$", r"^(class|meta|ignore|weight)$")
 _DATE = r"(?i)^(\d{4}-\d\d-\d\d|\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))\b"
+_LOG_BASE = r"(?i)(?<![a-z])log(?:arithm)?[ _(]{0,2}(?:base[ _]?)?(2|10)(?!\d)"
 _NUMBER = r"^[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?$"
 
 
-def read_matrix(path: Path, *, platform: str | None = None) -> pl.DataFrame:
+def read_matrix(
+    path: Path, *, platform: str | None = None, refuse_log10: bool = False
+) -> pl.DataFrame:
     """`gene` (String, may repeat), then a Float64 column a sample, null where a value is missing.
 
     Columns of text, such as gene names, are left out, and so are the weights of a PCL file.
+    `refuse_log10` is for a caller that would take any logs to be log2.
     """
     text = read_text(path)
     if is_geo(text):
+        if refuse_log10:
+            _refuse_log10(value_notes(text), path)
         return read_geo(text, path, platform)
     if re.match(rb"NODE(1X|ID)\t", text):
         raise InputError(path, "this is a TreeView tree; the values are in the CDT file beside it")
@@ -53,6 +59,8 @@ def read_matrix(path: Path, *, platform: str | None = None) -> pl.DataFrame:
             "there is no column of numbers; a matrix has gene ids first, then a column a sample"
         )
     _check_titles(table, titles[ids], [titles[name] for name in samples])
+    if refuse_log10:
+        _refuse_log10(" ".join(samples), path)
     taken = {ids, *samples}
     if skipped := [name for name in titles if name not in taken]:
         log.info("%s: not read as samples: %s", path, ", ".join(skipped))
@@ -71,6 +79,14 @@ def read_matrix(path: Path, *, platform: str | None = None) -> pl.DataFrame:
         log.warning("%s: `%s` holds class numbers, and is not read as a sample", path, samples[0])
         del values[0]
     return pl.DataFrame([genes.alias("gene"), *values])
+
+
+def _refuse_log10(words: str, path: Path) -> None:
+    """Free text is too loose to convert by, but values cannot show their base at all."""
+    if set(re.findall(_LOG_BASE, words)) == {"10"}:
+        raise InputError(
+            path, "it describes its values as log10; set `scale` (--scale) to log10 if they are"
+        )
 
 
 def _without_header_rows(table: Table) -> Table:
