@@ -1,7 +1,7 @@
 import pytest
 
 from spotwise.errors import InputError
-from spotwise.formats.clusters import read_clusters
+from spotwise.formats.clusters import read_clusters_or_changes
 from spotwise.formats.matrix import read_matrix
 
 
@@ -53,15 +53,15 @@ def test_bad_matrices_are_refused(tmp_path, text, message):
 
 
 def test_clusters(tmp_path):
-    assert read_clusters(saved(tmp_path, "Cluster,Gene\n2,001\n0,x\n")).rows() == [
+    assert read_clusters_or_changes(saved(tmp_path, "Cluster,Gene\n2,001\n0,x\n")).rows() == [
         ("001", 2),
         ("x", 0),
     ]
     with pytest.raises(InputError, match=r"line 2.*negative"):
-        read_clusters(saved(tmp_path, "gene,cluster\nx,-1\n"))
+        read_clusters_or_changes(saved(tmp_path, "gene,cluster\nx,-1\n"))
 
 
 @pytest.mark.parametrize("last", ["Total,3", "Total,", "```"])
 def test_only_a_closing_row_is_taken_for_a_total(tmp_path, last):
-    clusters = read_clusters(saved(tmp_path, f"gene,cluster\nsum,1\nMAX,2\n{last}\n"))
+    clusters = read_clusters_or_changes(saved(tmp_path, f"gene,cluster\nsum,1\nMAX,2\n{last}\n"))
     assert clusters.rows() == [("sum", 1), ("MAX", 2)]

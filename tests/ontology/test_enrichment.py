@@ -11,7 +11,7 @@ from spotwise.cli import main
 from spotwise.cli.import_matrix import read_log2
 from spotwise.errors import SpotwiseError
 from spotwise.formats.annotations import read_annotations
-from spotwise.formats.clusters import read_clusters
+from spotwise.formats.clusters import read_clusters_or_changes
 from spotwise.formats.obo import read_obo
 from spotwise.ontology.enrichment import enrich_clusters
 from spotwise.settings.ontology import EnrichSettings
@@ -172,7 +172,7 @@ def test_probes_and_evidence_reach_the_test_and_the_summary(enrich, tmp_path):
 def test_in_the_diauxic_shift_ribosomes_fall_and_respiration_rises(data, yeast, tmp_path):
     matrix = data / "matrices" / "derisi1997" / "diauxic_raw_ratios.txt.gz"
     main(["cluster", str(matrix), "-o", str(tmp_path)])
-    clusters = read_clusters(tmp_path / "clusters.tsv")
+    clusters = read_clusters_or_changes(tmp_path / "clusters.tsv")
     last = read_log2(matrix, MatrixSettings())[:, -1]
     terms = enrich_clusters(clusters, *yeast, EnrichSettings(max_q_value=1e-6))
     for name, sign in (("ribosome biogenesis", -1), ("cellular respiration", 1)):

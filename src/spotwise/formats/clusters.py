@@ -11,11 +11,6 @@ _CLUSTER = ("cluster", "group")
 _LABEL = ("class", "label", *_CLUSTER)
 
 
-def read_clusters(path: Path) -> pl.DataFrame:
-    """`gene` (String) and `cluster` (Int32; 0 is no cluster), in the file's order."""
-    return _clusters(read_table(path, required=[_GENE, _CLUSTER]))
-
-
 def _clusters(table: Table) -> pl.DataFrame:
     table = table.without_totals(table.text(_GENE).name)
     genes, clusters = table.text(_GENE), table.integers(_CLUSTER)
@@ -55,7 +50,7 @@ def read_known(path: Path) -> pl.DataFrame:
 
 
 def read_clusters_or_changes(path: Path) -> pl.DataFrame:
-    """As `read_clusters`, or `gene log2_fold_change q_value` of a differential table's genes."""
+    """`gene cluster` (0 is none), or `gene log2_fold_change q_value` of a differential table."""
     table = read_table(path, required=[_GENE, (*_CLUSTER, "log2_fold_change")])
     if table.find(_CLUSTER):
         return _clusters(table)

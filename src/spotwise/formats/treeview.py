@@ -1,15 +1,56 @@
 """The files of Eisen's Cluster, which Java TreeView reads: CDT, GTR, ATR, KGG and KAG."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from spotwise.formats.newick import write_newick
 from spotwise.formats.output import atomic, printable, rounded
 from spotwise.model import Dendrogram, Integers
 
 Prefix = Literal["GENE", "ARRY"]
+
+_OWN = re.compile(r"clustered(_K_[GA]\d+)?\.(cdt|gtr|atr|kgg|kag)|(genes|samples)\.nwk")
+
+
+def viewer_files(folder: Path) -> list[Path]:
+    """The files in a folder that `write_viewer_files` replaces."""
+    return [path for path in folder.glob("*") if _OWN.fullmatch(path.name)]
+
+
+def write_viewer_files(
+    matrix: pl.DataFrame,
+    clusters: pl.DataFrame,
+    order: Integers,
+    trees: tuple[Dendrogram | None, Dendrogram | None],
+    folder: Path,
+    *,
+    scaled: bool,
+) -> None:
+    """One clustering, with any trees of genes and samples, under Cluster 3.0's file names."""
+    # TreeView would pair an earlier run's tree with this run's table.
+    for path in viewer_files(folder):
+        path.unlink()
+    names, labels = clusters[order][:, :2]
+    # Groups count from 0, and those in no cluster make the last.
+    groups = np.where(labels > 0, labels - 1, labels.to_numpy().max())
+    of_genes = names.name == "gene"
+    stem = folder / f"clustered_K_{'G' if of_genes else 'A'}{groups.max() + 1}"
+    write_groups(names, groups, stem.with_suffix(".kgg" if of_genes else ".kag"))
+    genes, samples = trees
+    if not genes and not samples:
+        write_cdt(matrix, stem.with_suffix(".cdt"), *((order, None) if of_genes else (None, order)))
+        return
+    write_cdt(matrix, folder / "clustered.cdt", genes, samples)
+    if genes:
+        write_tree(genes, "GENE", folder / "clustered.gtr", scaled=scaled)
+        write_newick(genes, matrix["gene"].to_list(), folder / "genes.nwk")
+    if samples:
+        write_tree(samples, "ARRY", folder / "clustered.atr", scaled=scaled)
+        write_newick(samples, matrix.columns[1:], folder / "samples.nwk")
 
 
 def write_cdt(
