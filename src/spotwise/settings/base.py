@@ -1,9 +1,14 @@
 """What every group of settings shares."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+Words = Annotated[
+    str, BeforeValidator(lambda words: ",".join(map(str, words)) if type(words) is list else words)
+]
+"""Comma-separated. A config may also give a list."""
 
 
 class Settings(BaseModel):

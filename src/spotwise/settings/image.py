@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator
 from pydantic_core import PydanticCustomError
 
-from spotwise.settings.base import Settings
+from spotwise.settings.base import Settings, Words
 
 
 def counts(text: str) -> tuple[int, int]:
@@ -25,7 +25,7 @@ Counts = Annotated[str, AfterValidator(lambda text: "{}x{}".format(*counts(text)
 
 
 class ScanSettings(Settings):
-    dyes: str | None = None
+    dyes: Words | None = None
     """The channel in each file or page, in order, such as `red,green`. Needed only where
     neither tags nor file names say it."""
     polarity: Literal["auto", "bright", "dark"] = "auto"

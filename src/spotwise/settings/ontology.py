@@ -2,13 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from spotwise.settings.base import Settings
-
-Codes = Annotated[
-    str, BeforeValidator(lambda codes: ",".join(map(str, codes)) if type(codes) is list else codes)
-]
+from spotwise.settings.base import Settings, Words
 
 Breadth = Literal["narrow", "mid-level", "broad", "very broad"]
 
@@ -19,9 +15,9 @@ class AnnotationSettings(Settings):
     another organism or another kind of id."""
     taxon: Annotated[int, Field(gt=0)] | None = None
     """The NCBI taxon to take from annotations of several organisms, such as 9606 for human."""
-    evidence: Codes | None = None
+    evidence: Words | None = None
     """Use only annotations with these evidence codes, such as `IDA,IMP` or `experimental`."""
-    exclude_evidence: Codes | None = None
+    exclude_evidence: Words | None = None
     """Leave out annotations with these evidence codes, such as IEA."""
 
 
