@@ -124,7 +124,7 @@ def _refuse_other_counts(
             return
         if not layout.select((pl.col("id") == pl.concat_str(POSITION, separator="-")).all()).item():
             return
-        counts.append("{} blocks of {}x{} spots".format(*layout.select(POSITION).max().row(0)))
+        counts.append("{} block(s) of {}x{} spots".format(*layout.select(POSITION).max().row(0)))
     if counts[0] != counts[1]:
         raise SpotwiseError(
             f"slide {before.name} has {counts[0]} and slide {slide.name} has {counts[1]}, so one "

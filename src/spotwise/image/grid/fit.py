@@ -105,7 +105,7 @@ def _verified(problem: Problem, fit: Fit, company: Company, *, inferred: bool) -
     verify.is_on_picture(placement, problem.shape)
     if len(problem.pins) == len(placement.origins):
         return placement
-    verify.has_spots(evidence, placement)
+    verify.has_spots(placement)
     pinned = bool(problem.pins)
     verify.explains_spots(evidence, arrangement, placement, company.directions >= 2, pinned=pinned)
     verify.is_right_way_round(placement.evidence, arrangement, placement)

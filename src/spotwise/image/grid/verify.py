@@ -16,7 +16,7 @@ MOST_OFF = 0.3
 CHECK = "Check the layout or the counts (rows x columns), and `turn` and `mirror`."
 
 
-def has_spots(evidence: Evidence, placement: Placement) -> None:
+def has_spots(placement: Placement) -> None:
     """Sliding a block over dust always finds a speck or two; real blocks do far better."""
     if placement.whole.score < 15 + 2.5 * len(placement.origins):
         raise GridError(
