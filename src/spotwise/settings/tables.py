@@ -2,13 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from spotwise.settings.base import Settings
-
-Dyes = Annotated[
-    tuple[str, ...], BeforeValidator(lambda dyes: (dyes,) if isinstance(dyes, str) else dyes)
-]
 
 
 class TableSettings(Settings):
@@ -17,7 +13,7 @@ class TableSettings(Settings):
     foreground: Literal["auto", "mean", "median"] = "auto"
     """Which of a spot's statistics to read. `auto` is the median for GenePix and Agilent, and the
     mean for Spot, ScanAlyze and ImaGene."""
-    dyes: Dyes | None = None
+    dyes: tuple[str, ...] | None = None
     """The dye of each channel or file in order, such as `green,red`, where the files do not say."""
     red: str | None = None
     """For a table of any other program: the column of the Cy5 foreground."""
