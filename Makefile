@@ -52,11 +52,12 @@ $(VENV)/.dev: $(VENV)/.installed
 	$(INSTALL) '.[dev]'
 	@touch $@
 
-# Numba compiles each loop on first use. Doing so here spares the first jobs from all doing it.
+# Numba compiles each loop on first use. Doing so here spares the first run the wait.
 $(VENV)/.compiled: $(VENV)/.installed
-	$(EXTRACT) -o $(WARM_UP)/spots.gpr
-	$(EXTRACT) -o $(WARM_UP)/spots.tsv
-	$(BIN)/spotwise normalize $(WARM_UP)/spots.tsv -o $(WARM_UP)/normalized.tsv
-	$(BIN)/spotwise cluster sample_data/truth/expression.tsv -o $(WARM_UP)
+	@echo "Compiling, which takes half a minute once."
+	@mkdir -p $(WARM_UP) && ( \
+		$(EXTRACT) -o $(WARM_UP)/spots.gpr && $(EXTRACT) -o $(WARM_UP)/spots.tsv && \
+		$(BIN)/spotwise cluster sample_data/truth/expression.tsv -o $(WARM_UP) \
+	) > $(WARM_UP)/log 2>&1 || { cat $(WARM_UP)/log; exit 1; }
 	@touch $@
 	@echo "Set up. After '. $(BIN)/activate', plain 'snakemake' and 'spotwise' work."

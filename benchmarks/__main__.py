@@ -21,6 +21,7 @@ BENCHMARKS = (
     "enrichment",
     "report",
     "workflow",
+    "interfaces",
     "resources",
     "genotype",
     "copy_number",

@@ -10,6 +10,7 @@ from benchmarks.measure import SPOTWISE, Command, run_process
 COUNTS = {
     6_000: ("4x4", "15x25"),
     43_200: ("12x4", "30x30"),
+    432_000: ("12x10", "60x60"),
     1_000_000: ("20x20", "50x50"),
     4_300_000: ("43x40", "50x50"),
 }
@@ -17,11 +18,20 @@ COUNTS = {
 
 
 @contextmanager
-def slide_folder(spots: int) -> Iterator[Path]:
+def slide_folder(spots: int, seed: int = 0) -> Iterator[Path]:
     """A temporary folder with `scan.tif`, `layout.gal` and `truth.tsv` of a plain slide."""
     blocks, in_block = COUNTS[spots]
     with TemporaryDirectory() as name:
-        flags = ["--condition", "plain", "--blocks", blocks, "--spots", in_block]
+        flags = [
+            "--condition",
+            "plain",
+            "--blocks",
+            blocks,
+            "--spots",
+            in_block,
+            "--seed",
+            str(seed),
+        ]
         run_process([*SPOTWISE, "simulate", name, *flags])
         yield Path(name)
 

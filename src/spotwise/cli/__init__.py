@@ -9,7 +9,7 @@ from importlib import import_module
 from inspect import BoundArguments
 from keyword import iskeyword
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from spotwise import __version__
 from spotwise.errors import SpotwiseError
@@ -105,7 +105,12 @@ def main(arguments: list[str], call: Call = _call) -> None:
 
 def make_app(asked_for: str | None = None) -> App:
     """The command that is `asked_for` shows its whole docstring as help, and the rest a line."""
-    app = App(name="spotwise", help="Microarray scans to gene clusters.", version=__version__)
+    app = App(
+        name="spotwise",
+        help="Microarray scans to gene clusters. Start with `init` and `run`, or try `demo`.",
+        version=__version__,
+        default_parameter=Parameter(negative_iterable=()),
+    )
     for position, (name, summary) in enumerate(COMMANDS.items()):
         brief = {} if name == asked_for else {"help": summary}
         function = name.replace("-", "_") + "_" * iskeyword(name)

@@ -17,13 +17,16 @@ from spotwise.settings.project import CONFIG, Config
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("layuot: x", "layuot: unknown key. Did you mean `layout`? Valid here: assay, samples, layout"),
+        (
+            "layuot: x",
+            "layuot: unknown key. Did you mean `layout`? Valid here: assay, samples, layout",
+        ),
         ("grid: {block: 4x4}", "grid.block: unknown key. Did you mean `blocks`?"),
         ("blocks: 4x4", "blocks: unknown key. It belongs under `grid`."),
         ("grid:\n  layout: x", "grid.layout: unknown key. It belongs at the start of a line"),
         ("gird:", "gird: unknown key. Did you mean `grid`?"),
         ("clusters: {x: {metod: kmeans}}", "clusters.x.metod: unknown key. Did you mean `method`?"),
-        ("clusters: {method: kmeans}", "clusters.method: must be a clustering's name"),
+        ("clusters: {method: kmeans}", "clusters: needs a name above the keys"),
         ("clusters: [auto]", "clusters: needs a name for each clustering"),
         ("clusters: {}", "at least 1"),
         ("clusters: {../x: {}}", "it names a folder"),

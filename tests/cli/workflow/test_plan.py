@@ -91,7 +91,7 @@ def test_replicates_do_not_count_as_samples(project):
     project(GO, "file,cy3,cy5\na.tif,pool,A\nb.tif,A,pool\nc.tif,pool,B\n")
     plan = make_plan([], {})
     assert (plan.clusterings, plan.enrichments) == ([], [])
-    assert "config/samples.tsv has 2" in plan.notes[0]
+    assert "the project has 2 samples" in plan.notes[0]
 
 
 def test_exchanging_the_red_and_green_files_is_a_change(project):

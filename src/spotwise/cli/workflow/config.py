@@ -115,7 +115,7 @@ def validate(keys: Mapping[str, Any], source: str) -> Config:
         for detail in error.errors():
             key, problem = _explain(detail)
             problems.setdefault(key, []).append(problem)
-        lines = [f"{key}: {', or '.join(found)}" for key, found in problems.items()]
+        lines = [f"{key}: {', or '.join(dict.fromkeys(found))}" for key, found in problems.items()]
         separator = " " if len(lines) == 1 else "\n  "
         raise SpotwiseError(separator.join([f"{source}:", *lines])) from None
 
@@ -140,7 +140,7 @@ def _explain(detail: ErrorDetails) -> tuple[str, str]:
         case "dict_type" if place == ["matrix", "groups"]:
             return key, "needs each group's name and its columns, such as `wt: [wt1, wt2]`"
         case "model_type" if place[0] == "clusters":
-            return key, f"must be a clustering's name, with its keys below it: {', '.join(valid)}"
+            return "clusters", "needs a name above the keys, as in `{mine: {method: kmeans, k: 6}}`"
         case "model_type":
             return key, f"must hold `key: value` lines. Valid here: {', '.join(valid)}."
     value = detail["input"]

@@ -274,10 +274,8 @@ def _too_few_samples(project: Project) -> str | None:
         return None
     if matrix := project.config.matrix:
         return f"it takes at least {MIN_COLUMNS} columns, and {matrix.file} has {count}"
-    return (
-        f"it takes at least {MIN_COLUMNS} samples besides the reference, "
-        f"and {project.config.samples if project.slides else 'the project'} has {count}"
-    )
+    has = f"the project has {count} sample{'s' * (count != 1)}"
+    return f"it takes at least {MIN_COLUMNS} samples besides the reference, and {has}"
 
 
 def _stop(problem: str) -> NoReturn:

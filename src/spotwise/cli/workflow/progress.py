@@ -25,6 +25,10 @@ _NOISE = (
     "Job failed, going on with independent jobs",
     "Assuming unrestricted shared filesystem usage",
     "Removing output files of failed job",
+    # An account that the Slurm plugin does guess is still shown.
+    "No SLURM account given",
+    "not able to get a SLURM account",
+    "Unable to guess SLURM account",
 )
 
 
