@@ -173,7 +173,7 @@ def test_two_columns_need_a_distance_by_level(method):
 
 def test_an_option_that_would_be_ignored_is_refused():
     with pytest.raises(ValidationError, match="auto takes no `k`"):
-        ClusterSettings(k=4)
+        ClusterSettings(method="auto", k=4)
 
 
 @pytest.mark.parametrize("offset", [1, 5])
@@ -191,3 +191,8 @@ def test_a_cluster_of_most_genes_is_not_taken_for_offsets(method):
     rng, members = np.random.default_rng(1), np.arange(300) < 200
     values = rng.normal(size=(300, 30)) + members[:, None] * rng.normal(0, 2, 30)
     assert np.mean(label_genes(values, ClusterSettings(method=method)) == members) > 0.9
+
+
+def test_settings_imply_their_method():
+    assert ClusterSettings(k=6).method == "kmeans"
+    assert ClusterSettings(k=6, linkage="average").method == "hierarchical"

@@ -58,7 +58,7 @@ def enrich(
     settings = settings or EnrichSettings()
     genes = read_clusters_or_changes(clusters)
     if "cluster" not in genes:
-        genes = up_and_down(genes, settings.gene_q_value)
+        genes = up_and_down(genes, settings.significance)
     graph, rows = read_go(ontology, annotations, settings.taxon)
     lookup = look_up(genes["gene"], graph, rows, settings, read_probes(probes) if probes else None)
     terms = enrich_matched(genes, lookup, settings)

@@ -91,8 +91,8 @@ def _tested(
     q = q_values(p)
     q[counted] = q_values(p[counted])
     log.info(
-        "log2 of %s: %d of %d tested differ at 5%% FDR. The prior is worth %.1f replicates.",
-        *(comparison, (q < 0.05).sum(), np.isfinite(p).sum(), prior_degrees),
+        "log2 of %s: %d of %d tested differ at 5%% FDR.",
+        *(comparison, (q < 0.05).sum(), np.isfinite(p).sum()),
     )
     numbers = {"log2_fold_change": change, "t": change / error, "p_value": p, "q_value": q}
     return (

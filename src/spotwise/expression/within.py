@@ -13,6 +13,8 @@ from spotwise.settings.expression import NormalizeSettings
 
 log = logging.getLogger(__name__)
 
+_ITERATIONS = 4
+"""Fits of a curve, as in limma. Each after the first gives less weight to genes that changed."""
 MIN_BLOCK_SPOTS = 150
 """Usable spots that a block needs before `auto` gives it a curve of its own."""
 MIN_WINDOW = 30
@@ -44,9 +46,7 @@ def dye_bias(
         """Level beyond the fitted spots, where a slope would run wild."""
         fitted = rows[usable[rows]]
         span = max(settings.span, MIN_WINDOW / len(fitted))
-        knots = loess(
-            a[fitted], m[fitted], weights[fitted], span=span, iterations=settings.iterations
-        )
+        knots = loess(a[fitted], m[fitted], weights[fitted], span=span, iterations=_ITERATIONS)
         return np.asarray(np.interp(a[rows], *knots))
 
     blocks = spots["block"].to_numpy()
@@ -94,7 +94,7 @@ def _unevenness(
         if len(fitted) >= (MIN_WINDOW if asked else WINDOW) and np.ptp(x[rows]) * np.ptp(y[rows]):
             levels[rows] = weighted_median(residuals[fitted], weights[fitted])
             centred = residuals[rows] - levels[rows]
-            relief[rows] = surface(x[rows], y[rows], centred, weights[rows], settings.iterations)
+            relief[rows] = surface(x[rows], y[rows], centred, weights[rows], _ITERATIONS)
     usable = weights > 0
     scatter = np.median(np.abs(residuals - levels - relief)[usable]) / 0.6745
     height = relief[usable].std()

@@ -9,6 +9,7 @@ _LIMITS = (
     ("saturated", 0.05, "are saturated, which flattens ratios. Scan again at a lower gain."),
     ("not_found", 0.5, "were not found. Check the grid and the hybridisation."),
     ("off_image", 0.01, "lie off the scan. Check the grid and the scanned area."),
+    ("grid_assumed", 0, "are in blocks with a blank row, taken to be the last. Pin one block."),
 )
 _MAX_UNUSABLE = 0.25
 _FAILS_ABOVE = 0.5

@@ -17,7 +17,7 @@ _BACKGROUNDS = {
     "normexp": "The background was removed by the normal-exponential model (Ritchie et al. 2007)",
     "none": "No background was removed",
 }
-_LOESS = "(Cleveland 1979; Yang et al. 2002; span {span:g}, {iterations} iterations)"
+_LOESS = "(Cleveland 1979; Yang et al. 2002; span {span:g})"
 _WITHIN = {
     "auto": f"by robust loess on intensity {_LOESS}: a curve for each print tip with enough usable "
     "spots and the whole slide's for the others, with a smooth surface where a slide was uneven",

@@ -1,6 +1,6 @@
 """Settings of one clustering."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -42,7 +42,8 @@ TAKERS: dict[str, tuple[str, ...]] = {
 
 class ClusterSettings(Settings):
     method: Method = "auto"
-    """`auto` finds the number of clusters and leaves genes that belong nowhere in cluster 0."""
+    """`auto` finds the number of clusters and leaves genes that belong nowhere in cluster 0. With
+    no `method`, a `linkage` or `height` means `hierarchical`, and a `k` alone `kmeans`."""
     of: Literal["genes", "samples"] = "genes"
     """What is clustered: the rows of the matrix, or its columns."""
     k: Annotated[int, Field(ge=1)] | None = None
@@ -65,6 +66,16 @@ class ClusterSettings(Settings):
     """A gene whose highest and lowest log2 values differ by less than this stays in cluster 0."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Seeds every random choice."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_method(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or "method" in keys:
+            return keys
+        given = {name for name, value in keys.items() if value is not None}
+        if given & {"linkage", "height"}:
+            return keys | {"method": "hierarchical"}
+        return keys | {"method": "kmeans"} if "k" in given else keys
 
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:

@@ -29,5 +29,3 @@ class NormalizeSettings(Settings):
     stands for any text. By default, all controls."""
     span: Annotated[float, Field(gt=0, le=1)] = 0.3
     """The share of the spots that shapes each point of the curve. Larger is smoother."""
-    iterations: Annotated[int, Field(ge=1, le=50)] = 4
-    """Fits of the curve. Each after the first gives less weight to genes that changed."""

@@ -35,9 +35,8 @@ class EnrichSettings(AnnotationSettings):
     max_breadth: Breadth = "very broad"
     """The broadest terms to test."""
     significance: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """Terms with a q-value up to this are grouped, and may name their cluster."""
-    gene_q_value: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """Genes of a differential table with a q-value up to this make its up and down lists."""
+    """Terms with a q-value up to this are grouped, and may name their cluster. A contrast's
+    genes up to it make its up and down lists. In a project it follows `report.fdr` unless set."""
     max_q_value: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Write only the terms with a q-value up to this, such as 0.05. At 1 the table holds every
     term that has a gene in the cluster, best first."""

@@ -55,7 +55,7 @@ class Experiment:
     slides: tuple[SimulatedSlide, ...]
     """One for each row of `samples`. They share a layout."""
     genes: pl.DataFrame
-    """`gene name module`. Modules count from 1, and 0 is unchanged."""
+    """`gene name module`. Modules count from 1, and 0 is in none."""
     modules: pl.DataFrame
     """`module term name genes`."""
     expression: pl.DataFrame

@@ -19,7 +19,7 @@ from spotwise.settings.project import CONFIG, Config
     [
         (
             "layuot: x",
-            "layuot: unknown key. Did you mean `layout`? Valid here: assay, samples, layout",
+            "layuot: unknown key. Did you mean `layout`? Valid here: assay, samples",
         ),
         ("grid: {block: 4x4}", "grid.block: unknown key. Did you mean `blocks`?"),
         ("blocks: 4x4", "blocks: unknown key. It belongs under `grid`."),
@@ -30,7 +30,7 @@ from spotwise.settings.project import CONFIG, Config
         ("clusters: [auto]", "clusters: needs a name for each clustering"),
         ("clusters: {}", "at least 1"),
         ("clusters: {../x: {}}", "it names a folder"),
-        ("clusters: {x: {k: 5}}", "clusters.x: method auto takes no `k`"),
+        ("clusters: {x: {method: auto, k: 5}}", "clusters.x: method auto takes no `k`"),
         ("grid: {blocks: 16}", "grid.blocks = 16: write rows x columns"),
         ("grid: 4x4", "grid: must hold `key: value` lines"),
         ("grid: {turn: 45}", "grid.turn = 45: should be 0, 90, 180 or 270"),

@@ -46,7 +46,9 @@ def test_the_files_and_filters_reach_the_commands(project, command):
 
 def test_significance_follows_the_report_unless_set(project):
     project("go: {organism: yeast, significance: 0.01}\nreport: {fdr: 0.1}")
-    assert {"--significance=0.01", "--gene-q-value=0.1"} <= set(make_plan([], {}).go_flags(JOB))
+    assert "--significance=0.01" in make_plan([], {}).go_flags(JOB)
+    project("go: {organism: yeast}\nreport: {fdr: 0.1}")
+    assert "--significance=0.1" in make_plan([], {}).go_flags(JOB)
 
 
 @pytest.mark.parametrize("keys", ["annotations: sets.gmt", "organism: yeast, processes: false"])

@@ -25,6 +25,7 @@ def test_a_warning_is_given_once_with_its_jobs(logs):
             "combine": "Combined.\nwarning: few genes\n",
             "grid/a.1": "warning: lossy\nFound 8 blocks.\n",
             "grid/b": "warning: lossy\n",
+            "segment/b": "warning: lossy\n",
         }
     )
     assert warning_lines([*paths, Path("logs/deleted.log")]) == [

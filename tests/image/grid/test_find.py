@@ -210,6 +210,15 @@ def test_a_pin_settles_a_block_and_snaps_to_its_spots(ambiguous):
     assert grid.blocks["status"].to_list() == ["ok", "ok", "pinned", "ok", "ok", "ok"]
 
 
+@pytest.mark.parametrize("rows_off", [0, 1])
+def test_a_pin_that_leaves_a_row_of_spots_out_is_obeyed_but_doubted(simulated, caplog, rows_off):
+    slide = simulated()
+    x, y = slide.truth.filter(block=3, row=1 + rows_off, column=1).select("x", "y").row(0)
+    grid, _ = grid_of(slide.scan, slide.layout, [Correction("pin", 3, x=x, y=y)])
+    assert misplaced(grid, slide.truth) == [3] * rows_off
+    assert ("Check the pins" in caplog.text) == bool(rows_off)
+
+
 @pytest.mark.parametrize("condition", ["plain", "orange"])
 def test_one_pin_overrules_the_convention_for_blank_rows(simulated, condition):
     slide = simulated(condition, unprinted_rows=(1,), unprinted_listed=False)

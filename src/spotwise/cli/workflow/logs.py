@@ -13,12 +13,13 @@ _NAMED = 12
 
 def warning_lines(logs: Iterable[Path]) -> list[str]:
     """Each distinct warning once, with the jobs that gave it."""
-    jobs: dict[str, list[Path]] = {}
+    jobs: dict[str, dict[str, Path]] = {}
     for path in sorted(logs):
-        for line in dict.fromkeys(log_lines(path)):
+        for line in log_lines(path):
             if line.startswith(WARNING):
-                jobs.setdefault(line.removeprefix(WARNING), []).append(path)
-    return [f"{WARNING}{_job_names(paths)}: {text}" for text, paths in jobs.items()]
+                # Every stage that reads a slide's scan repeats what is wrong with the file.
+                jobs.setdefault(line.removeprefix(WARNING), {}).setdefault(path.name, path)
+    return [f"{WARNING}{_job_names([*paths.values()])}: {text}" for text, paths in jobs.items()]
 
 
 def at_fault(logs: Sequence[Path]) -> Path:

@@ -220,8 +220,8 @@ class Plan:
     def go_flags(self, wildcards: Wildcards) -> list[str]:
         """Unless set apart, what counts as significant is what the report shows."""
         go = self._go()
-        levels = {"significance", "gene_q_value"} - go.model_fields_set
-        go = go.model_copy(update=dict.fromkeys(levels, self.config.report.fdr))
+        if "significance" not in go.model_fields_set:
+            go = go.model_copy(update={"significance": self.config.report.fdr})
         return flags(**self.go_files(wildcards)) + setting_flags(go, without=GoSource.model_fields)
 
     def slim_flags(self, wildcards: Wildcards) -> list[str]:

@@ -1,5 +1,6 @@
 """From a picture and whatever is known of its layout to a grid, or to the reason there is none."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -20,6 +21,8 @@ from spotwise.image.grid.sites import counted_layout
 from spotwise.image.picture import Picture
 from spotwise.model import Array, Correction, Flag, Grid, Layout
 from spotwise.settings.image import GridSettings, counts
+
+log = logging.getLogger(__name__)
 
 _MANY_BLOBS = 100_000
 
@@ -42,6 +45,9 @@ def find_grid(
     grid = reading.cut(as_grid(fit, turned, list(pins(corrections, reading, turned))))
     log_grid(fit, grid, inferred=layout is None)
     flags = rejected(corrections, grid.spots).cast(pl.UInt8) * int(Flag.REJECTED)
+    if corrections:
+        pinned = grid.blocks.filter(status="pinned").height
+        log.info("Pinned %d block(s) and rejected %d spot(s).", pinned, (flags > 0).sum())
     grid = replace(grid, spots=grid.spots.with_columns(flags=pl.col("flags") | flags))
     return grid, with_geometry(own, grid, fit.evidence.lattice, turned, picture.scan.pixel_size)
 

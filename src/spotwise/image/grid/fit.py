@@ -106,7 +106,7 @@ def _verified(problem: Problem, fit: Fit, company: Company, *, inferred: bool) -
     if len(problem.pins) == len(placement.origins):
         return placement
     verify.has_spots(placement)
-    pinned = bool(problem.pins)
+    pinned = list(problem.pins)
     verify.explains_spots(evidence, arrangement, placement, company.directions >= 2, pinned=pinned)
     verify.is_right_way_round(placement.evidence, arrangement, placement)
     if not pinned:

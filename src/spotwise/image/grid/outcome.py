@@ -74,7 +74,8 @@ def log_grid(fit: Fit, grid: Grid, *, inferred: bool) -> None:
     if inferred:
         log.warning(
             "The counts were read from the picture, which cannot show a line that is blank in "
-            "every block. Check %dx%d blocks of %dx%d spots against the print.",
+            "every block. Check %dx%d blocks of %dx%d spots against the print, and settle it with "
+            "a layout, or with `blocks` and `spots`.",
             *(down, across, rows, columns),
         )
     if unprinted := fit.placement.whole.unprinted_rows:

@@ -1,5 +1,6 @@
 """Reasons not to believe a fitted grid. Each is an error that says what to check."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,8 @@ from spotwise.image.grid.place import Placement
 from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.whole import CERTAIN, kind_scores
 from spotwise.model import Booleans, Floats
+
+log = logging.getLogger(__name__)
 
 MOST_OFF = 0.3
 CHECK = "Check the layout or the counts (rows x columns), and `turn` and `mirror`."
@@ -30,14 +33,23 @@ def explains_spots(
     placement: Placement,
     printed: Booleans,
     *,
-    pinned: bool,
+    pinned: list[int],
 ) -> None:
-    """Spots in rows and columns that the grid leaves out mean that it is not this slide's."""
+    """Spots in rows and columns that the grid leaves out mean that it is not this slide's.
+
+    A pinned block goes where the user put it, so what it leaves out only earns a warning.
+    """
     matched = np.zeros(len(printed), bool)
     matched[placement.positions.blob[placement.positions.blob >= 0]] = True
     explained, left = np.count_nonzero(printed & matched), printed & ~matched
     inside = owners(evidence, placement.origins) >= 0
-    beside = (owners(evidence, placement.origins, margin=1.6) >= 0) & ~inside
+    near = owners(evidence, placement.origins, margin=1.6)
+    beside, by_pins = (near >= 0) & ~inside, np.isin(near, pinned)
+    if (count := np.count_nonzero(left & by_pins)) > 0.5 * evidence.sites.shapes.min():
+        log.warning(
+            "%d spots in or beside pinned blocks lie on no position. Check the pins.", count
+        )
+    left &= ~by_pins
     # What one line too few in each block, or one line of blocks too few, would leave over.
     line = explained / evidence.sites.shapes.max()
     line_of_blocks = explained / (arrangement.lines.max() + 1)
