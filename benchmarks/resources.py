@@ -23,7 +23,8 @@ def run(options: Options) -> None:
 def _rows(options: Options) -> Iterator[list[str]]:
     for spots, count in [(43_200, 20), *[(1_000_000, 3)] * options.large]:
         yield from _measure(
-            f"{count} x {spots:,} spots", projects.of_slides(spots, count, samples=count // 2 + 1)
+            f"{count} x {spots:,} spots",
+            projects.of_slides(spots, count, samples=count // 2 + 1, distinct=count),
         )
     yield from _measure("Gasch, whole GO", projects.of_gasch(options.data))
     both = "clusters: {auto: , tree: {method: hierarchical}}"

@@ -5,7 +5,7 @@ from benchmarks.projects import of_slides
 
 
 def run(options: Options) -> None:
-    _seconds(3)  # Compiles the loops.
+    _seconds(6)  # Compiles the loops.
     timed = ((count, _seconds(count)) for count in [20, 50] + [200] * options.large)
     rows = ((count, f"{seconds:.0f}", f"{seconds / count:.2f}") for count, seconds in timed)
     print_table("Scans to report, 6,000 spots a slide", ("slides", "s", "s a slide"), rows)
@@ -14,5 +14,6 @@ def run(options: Options) -> None:
 
 
 def _seconds(count: int, *words: str) -> float:
-    with of_slides(6_000, count, samples=10, distinct=min(count, 20)) as folder:
+    """Each sample has two slides, and so a contrast."""
+    with of_slides(6_000, count, samples=count // 2, distinct=min(count, 21)) as folder:
         return run_process([*SPOTWISE, "run", folder, *words]).seconds

@@ -26,6 +26,12 @@ def test_spot_tables_to_clusters(tmp_path, monkeypatch):
     clusters = pl.read_csv("out/clusters.tsv", separator="\t")
     assert clusters["cluster"].to_list() == [1] * 30 + [2] * 20 + [0] * 350
 
+    slides = [*(f"{n}.tsv" for n in range(5)), *flags[:-1], "--cy5=t3", "--by=spot"]
+    main(["differential", *slides, "--contrast=t3 - t1", "-o", "whole.tsv"])
+    main(["model", *slides, "-o", "model.npz"])
+    main(["contrast", "model.npz", "--contrast=t3 - t1", "-o", "halves.tsv"])
+    assert (tmp_path / "halves.tsv").read_text() == (tmp_path / "whole.tsv").read_text()
+
 
 @pytest.mark.parametrize(
     ("command", "message"),

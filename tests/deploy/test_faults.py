@@ -17,7 +17,7 @@ def kill(event, arguments):
         os.killpg(0, signal.SIGKILL)
 sys.addaudithook(kill)
 """
-COMMANDS = "grid segment quantify normalize combine differential cluster enrich report"
+COMMANDS = "grid segment quantify normalize combine model contrast cluster enrich report"
 
 
 @pytest.fixture(scope="module")

@@ -66,7 +66,8 @@ class Project:
             agreement = "--slides-table=results/slides.tsv"
             main(["combine", *plan.combine_flags(None), agreement, "-o", matrix, *tables])
             for name in plan.contrasts:
-                flags = plan.differential_flags(SimpleNamespace(contrast=name))
+                job = SimpleNamespace(contrast=name)
+                flags = plan.contrast_flags(job) + plan.model_flags(job)
                 main(["differential", *flags, "-o", f"results/differential/{name}.tsv", *tables])
             for name in plan.clusterings:
                 flags = plan.cluster_flags(SimpleNamespace(clustering=name))

@@ -46,6 +46,7 @@ rule report:
         matrix=rules.import_matrix.output.record if plan.config.matrix else [],
         expression=[EXPRESSION] if plan.has_expression else [],
         sections=SECTION_OUTPUTS,
+        model=rules.model_slides.output.record if plan.slides and plan.contrasts else [],
         contrasts=expand(rules.test_contrast.output, contrast=plan.contrasts),
         clusters=expand(rules.cluster_genes.output, clustering=plan.clusterings),
         comparison=COMPARISON if plan.compares else [],

@@ -33,6 +33,8 @@ COMMANDS = {
     "normalize": "Remove the dye bias of one slide.",
     "combine": "Merge normalised slides into a gene-by-sample matrix.",
     "differential": "Test every gene for a change between samples.",
+    "model": "Read and weigh slides once, for many contrasts.",
+    "contrast": "Test one contrast of a model.",
     "cluster": "Cluster the genes or samples of a matrix.",
     "compare": "Compare clusterings with each other and with known labels.",
     "fetch-go": "Download the Gene Ontology and an organism's annotations.",

@@ -1,7 +1,10 @@
-"""What one image stage hands to the next on disk. These are working files, not results to keep."""
+"""What one stage hands to the next on disk. These are working files, not results to keep."""
 
 import io
+import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +12,8 @@ import polars as pl
 from spotwise.errors import InputError
 from spotwise.formats.output import atomic
 from spotwise.model import Array, Grid, Noise, Segments
+
+_MODEL = ("rows", "slides", "values", "variances")
 
 
 def write_grid(grid: Grid, shape: tuple[int, int], path: Path) -> None:
@@ -48,6 +53,17 @@ def read_segments(path: Path, shape: tuple[int, int], channels: int) -> Segments
     return Segments(_frame(spots), mask.reshape(shape), spacing, Noise(gain, speckle), bool(shaped))
 
 
+def write_model(parts: Mapping[str, Any], path: Path) -> None:
+    facts = {name: part for name, part in parts.items() if name not in _MODEL}
+    _write(path, facts=np.array(json.dumps(facts)), **{name: parts[name] for name in _MODEL})
+
+
+def read_model(path: Path) -> dict[str, Any]:
+    facts, rows, slides, *numbers = _load(path, "model", ("facts", *_MODEL))
+    parts = zip(_MODEL, (_frame(rows), _frame(slides), *numbers), strict=True)
+    return {**json.loads(str(facts)), **dict(parts)}
+
+
 def _write(path: Path, **parts: Array | pl.DataFrame) -> None:
     arrays = {
         name: _bytes(part) if isinstance(part, pl.DataFrame) else part
@@ -58,20 +74,24 @@ def _write(path: Path, **parts: Array | pl.DataFrame) -> None:
 
 
 def _read(path: Path, shape: tuple[int, int], command: str, names: tuple[str, ...]) -> list[Array]:
+    stored, *parts = _load(path, command, ("shape", *names))
+    if tuple(stored) != shape:
+        raise InputError(
+            path, f"was made from a scan of another size; run `spotwise {command}` again"
+        )
+    return parts
+
+
+def _load(path: Path, command: str, names: tuple[str, ...]) -> list[Array]:
     with path.open("rb") as file:
         try:
             with np.load(file) as archive:
-                stored, parts = tuple(archive["shape"]), [archive[name] for name in names]
+                return [archive[name] for name in names]
         except MemoryError:
             raise
         except Exception:  # A damaged archive raises many types.
             problem = f"is not what `spotwise {command}` writes; run that again"
             raise InputError(path, problem) from None
-    if stored != shape:
-        raise InputError(
-            path, f"was made from a scan of another size; run `spotwise {command}` again"
-        )
-    return parts
 
 
 def _bytes(frame: pl.DataFrame) -> Array:

@@ -241,6 +241,7 @@ _WRITERS: dict[str, Callable[[Record, Facts], str]] = {
     "import-matrix": _import_matrix,
     "normalize": _normalize,
     "combine": _combine,
+    "model": _differential,
     "differential": _differential,
     "cluster": _cluster,
     "enrich": _enrich,

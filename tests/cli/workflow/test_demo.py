@@ -14,7 +14,15 @@ from spotwise.formats.provenance import read_record
 
 SLIDE_RULES = ["grid_slide", "segment_slide", "quantify_slide", "normalize_slide"]
 GO_RULES = ["slim", "enrich_contrast", "enrich_clusters"]
-RULES = [*SLIDE_RULES, "combine", "test_contrast", "cluster_genes", *GO_RULES, "report"]
+RULES = [
+    *SLIDE_RULES,
+    "combine",
+    "model_slides",
+    "test_contrast",
+    "cluster_genes",
+    *GO_RULES,
+    "report",
+]
 
 
 def read(path):
@@ -136,7 +144,17 @@ def test_a_setting_reruns_its_stage_and_what_follows(copy, planned, setting, fir
 def test_a_contrasts_setting_reruns_only_the_contrasts(copy, planned):
     append(copy / "config/config.yaml", "differential: {by: spot}\n")
     both = {"t030_vs_pool", "t120_vs_pool"}
-    assert planned() == {"test_contrast": both, "enrich_contrast": both, "report": set()}
+    assert planned() == {
+        "model_slides": set(),
+        "test_contrast": both,
+        "enrich_contrast": both,
+        "report": set(),
+    }
+
+
+def test_a_new_contrast_does_not_read_the_slides_again(copy, planned):
+    append(copy / "config/config.yaml", "contrasts: {late: t120 - t030}\n")
+    assert set(planned()) == {"test_contrast", "enrich_contrast", "report"}
 
 
 def test_a_clusterings_setting_reruns_only_it_and_its_terms(copy, planned):

@@ -36,7 +36,7 @@ report: {top_terms: 2}
         ("normalize", "x", ["normalize"]),
         ("import", "x", ["tables"]),
         ("combine", "x y z", ["between", "combine"]),
-        ("differential", "x y z", ["between", "combine", "differential"]),
+        ("model", "x y z", ["between", "combine", "differential"]),
         ("cluster", "x", ["clusters", "log2"]),
         ("enrich", "x", ["go"]),
         ("report", "--results=x", ["report"]),

@@ -52,9 +52,11 @@ def choose_contrasts(
         return {}, "there is no reference to compare with; set `reference` or `contrasts`"
     slides = Counter(place for pair in design.pairs if pair[0] != pair[1] for place in pair)
     contrasts: dict[str, str] = {}
+    taken: set[str] = set()
     for place, sample in enumerate(design.samples):
         if slides[place] > 1 and sample != design.reference:
-            name = _unused(f"{_plain(sample)}_vs_{_plain(design.reference)}", contrasts)
+            name = _unused(f"{_plain(sample)}_vs_{_plain(design.reference)}", taken)
+            taken.add(name.casefold())
             contrasts[name] = f"`{sample}` - `{design.reference}`"
     if not contrasts:
         return {}, "only the reference has replicates; to test with its noise, set `contrasts`"
@@ -81,6 +83,6 @@ def _plain(sample: str) -> str:
     return re.sub(r"[^\w.+-]", "_", sample).lstrip(".-")[:40]
 
 
-def _unused(stem: str, taken: Mapping[str, str]) -> str:
+def _unused(stem: str, taken: set[str]) -> str:
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
-    return next(name for name in names if name.casefold() not in map(str.casefold, taken))
+    return next(name for name in names if name.casefold() not in taken)

@@ -184,15 +184,18 @@ class Plan:
         between = setting_flags(self.config.normalize, without=NormalizeSettings.model_fields)
         return design + between + setting_flags(self.config.combine)
 
-    def differential_flags(self, wildcards: Wildcards) -> list[str]:
+    def model_flags(self, wildcards: Wildcards) -> list[str]:
+        return self.combine_flags(wildcards) + setting_flags(self.config.differential)
+
+    def contrast_flags(self, wildcards: Wildcards) -> list[str]:
         self.needs_contrasts(wildcards)
-        if wildcards.contrast not in self.contrasts:
+        if wildcards.contrast not in self.project.contrasts:
             names = ", ".join(self.contrasts)
             _stop(f"the project has no contrast `{wildcards.contrast}`, only {names}.")
         words = flags(contrast=self.project.contrasts[wildcards.contrast])
         if self.config.matrix:
             return words + flags(groups=self.project.groups, reference=self.config.reference)
-        return words + self.combine_flags(wildcards) + setting_flags(self.config.differential)
+        return words
 
     def cluster_flags(self, wildcards: Wildcards) -> list[str]:
         if self._too_few:

@@ -28,6 +28,7 @@ _WRITTEN = (
     "slides",
     "slides.tsv",
     "expression.tsv",
+    "model.npz",
     "differential",
     "clusters",
     "comparison",
