@@ -52,7 +52,7 @@ def _whole(seed: int) -> list[object]:
         folder = Path(name)
         library.signals.write_csv(folder / "signals.tsv", separator="\t")
         (folder / "known.fasta").write_text(fasta(known))
-        files = folder / "signals.tsv", "--sequences", folder / "known.fasta", "-o", folder
+        files = folder / "signals.tsv", "--transcripts", folder / "known.fasta", "-o", folder
         cost = run_process([*SPOTWISE, "fingerprint", *files])
         clones, genes = (
             pl.read_csv(folder / f"{table}.tsv", separator="\t", infer_schema_length=None)

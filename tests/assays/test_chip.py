@@ -89,3 +89,11 @@ def test_the_nearest_gene_is_by_its_start_on_its_own_strand():
         ("minus", 1000),
         (None, None),
     ]
+
+
+def test_outliers_that_meet_are_no_region_but_one_true_site_is():
+    rng, probes, ratios, sites = array(0, 1)
+    null = noise(len(probes), rng) + 3 * (rng.random(len(probes)) < 0.015)
+    null[[500, 501, 503]] = 3
+    assert regions(probes, null).is_empty()
+    assert score(regions(probes, null + 3 * ratios / ratios.max()), sites)[0] == 1

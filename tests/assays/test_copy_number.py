@@ -10,7 +10,11 @@ from hypothesis import strategies as st
 from benchmarks.copy_number import PEER, coriell, ours, score, simulated
 from spotwise.assays.copy_number import call_copy_numbers
 from spotwise.assays.genome import make_profile
+from spotwise.cli.genome import read_profiles
+from spotwise.cli.sheet import slides_from_flags
+from spotwise.errors import SpotwiseError
 from spotwise.settings.assays.copy_number import CopyNumberSettings
+from spotwise.settings.tables import MatrixSettings
 
 
 def profile(levels, name="a", sample="a", sd=0.05, seed=0):
@@ -128,3 +132,26 @@ def test_breaks_lie_where_dnacopy_puts_them(tmp_path):
     both = theirs.join(ours(table), ["chromosome", "start", "end"])
     assert len(both) >= 0.9 * len(theirs) > 40
     assert (both["log2_ratio"] - both["log2_ratio_right"]).abs().median() < 0.01
+
+
+def read_columns(tmp_path, columns, ids="id"):
+    places = {ids: list("abcdefghijklmnopqrstuvwxyz"), "ChrName": 1, "MapInfo": range(1, 27)}
+    pl.DataFrame(places | columns).write_csv(tmp_path / "a.csv")
+    sheet = slides_from_flags([tmp_path / "a.csv"], None, None, None)
+    return read_profiles(sheet, None, [], "bp", MatrixSettings(), normalized=False)
+
+
+RATIOS = np.linspace(-0.3, 0.3, 26)
+
+
+def test_titles_say_which_columns_are_ratios_and_of_what_base(tmp_path):
+    others = dict.fromkeys(["B Allele Freq", "GC", "weight"], RATIOS + 0.5)
+    [one] = read_columns(tmp_path, {"log10 ratio": RATIOS} | others)
+    np.testing.assert_allclose(2 ** one.probes["log2_ratio"], 10**RATIOS)
+
+
+def test_columns_of_a_doubtful_scale_are_refused(tmp_path):
+    with pytest.raises(SpotwiseError, match="`b` does not hold log2 ratios"):
+        read_columns(tmp_path, {"a": RATIOS, "b": 2**RATIOS})
+    with pytest.raises(SpotwiseError, match="log10 in Agilent"):
+        read_columns(tmp_path, {"LogRatio": RATIOS}, ids="ProbeName")

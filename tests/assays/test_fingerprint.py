@@ -40,7 +40,7 @@ def test_the_command_finds_genes_their_abundance_and_their_names(tmp_path):
         tmp_path / "s.csv"
     )
     (tmp_path / "known.fa").write_text(fasta(known))
-    files = [f"--oligos={tmp_path / 'oligos.csv'}", f"--sequences={tmp_path / 'known.fa'}"]
+    files = [f"--oligos={tmp_path / 'oligos.csv'}", f"--transcripts={tmp_path / 'known.fa'}"]
     main(["fingerprint", str(tmp_path / "s.csv"), *files, f"--output={tmp_path}"])
     clones, genes = (
         pl.read_csv(tmp_path / f"{n}.tsv", separator="\t") for n in ("clones", "genes")
@@ -127,7 +127,7 @@ def test_unusable_signals_are_refused():
     signals = as_frame(match)
     known = pl.DataFrame({"transcript": ["t"], "gene": ["g"], "sequence": ["ACGT"]})
     with pytest.raises(SpotwiseError, match="has no sequence"):
-        analyse_fingerprints(signals, known=known)
+        analyse_fingerprints(signals, transcripts=known)
     with pytest.raises(SpotwiseError, match="rows are oligos"):
         analyse_fingerprints(signals.with_columns(clone=pl.lit("ACGTACGT")))
     with pytest.raises(SpotwiseError, match="at least 20 oligos"):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.genotype import against, duplicate_errors, hapmap, trio_errors
 from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
+from spotwise.assays.genotype.levels import allele_steps
 from spotwise.cli import main
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats import alleles
@@ -220,3 +221,26 @@ def test_bad_tables(tmp_path, monkeypatch, b, message):
     with pytest.raises(SystemExit, match=message):
         main(["genotype", "a.csv", "b.csv", "-o", "calls.tsv"])
     assert not (tmp_path / "calls.tsv").exists()
+
+
+@pytest.mark.parametrize("shape", [(40, 30), (12, 96)])
+@pytest.mark.parametrize("gain", [3, 5])
+def test_a_rare_allele_in_the_brighter_channel(shape, gain):
+    truth = draw_genotypes(*shape, frequency=0.12)
+    a, b = allele_intensities(truth, 2 - truth, crosstalk=0.05, background=0.06)
+    assert_right(calls_of(gain * a, b), truth, rate=0.97)
+
+
+def test_a_blank_does_not_shift_the_gains():
+    truth = draw_genotypes(30, 8, frequency=0.1)
+    a, b = allele_intensities(truth, 2 - truth)
+    a[:, 0] = b[:, 0] = 0.03
+    steps = allele_steps(a, b)
+    assert 0.6 < steps[0] / steps[1] < 1.6
+
+
+def test_tables_of_different_kinds_are_refused():
+    with pytest.raises(SpotwiseError, match="R and theta"):
+        calls_of(np.arctan2(B.clip(0), A.clip(0)) * 2 / np.pi, A + B)
+    with pytest.raises(SpotwiseError, match="in logs and B not"):
+        calls_of(np.log2(100 + 3000 * A.clip(0)), 3000 * B)

@@ -196,3 +196,9 @@ def test_alternate_dilutions_of_a_real_slide_give_the_same_levels(data):
     first, second = reduce_series(halves, None, SERIES).matrix.drop("gene").to_numpy()
     assert len(first) == 192
     assert np.corrcoef(first, second)[0, 1] > 0.9
+
+
+def test_buffer_does_not_make_every_protein_a_hit():
+    spots, _ = simulate_screen(ScreenSpec(buffer=True, hits=0, specks=0, added_noise=5), 0)
+    dimmed = pl.when(kind="empty").then(pl.col("signal") / 10).otherwise("signal")
+    assert called(spots.with_columns(signal=dimmed)).is_empty()

@@ -275,3 +275,18 @@ def test_colon_tumours_differ_from_normal_colon(data, tmp_path):
     given = [tsv(path)["Count"].sum() for path in files]
     assert (libraries["tags"] + libraries["linker"]).to_list() == given
     assert "AGCTGTTCCC" in tsv(tmp_path / "differential.tsv")["gene"][:10]
+
+
+def test_scaled_counts_are_refused(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = (f"{random_dna(rng, 10)}\t{round(21.7 * n)}\n" for n in rng.geometric(0.3, 300))
+    (tmp_path / "a.tsv").write_text("".join(rows))
+    with pytest.raises(SpotwiseError, match="give raw counts"):
+        read_tag_counts(tmp_path / "a.tsv")
+
+
+def test_a_zip_past_the_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        file.writestr("a.fa", b">r\n" + b"A" * 33 * 2**20)
+    with pytest.raises(SpotwiseError, match="100 times its size"):
+        read_sequences(tmp_path / "a.zip")

@@ -80,7 +80,7 @@ def test_fusions_are_found_in_their_own_sample_at_their_breakpoint(decay):
         assert score["called"] - score["true"] <= 3
     at_break = found.filter(evidence="step").join(exons.fusions, ["sample", "probe"])
     assert len(at_break) >= 18
-    assert (at_break["log2_change"] > 0).all()
+    assert (at_break["log2_fold_change"] > 0).all()
 
 
 def test_a_gene_that_a_fusion_switches_on_is_found():
@@ -171,5 +171,5 @@ def test_the_mcf7_table_runs_as_it_is(data, tmp_path):
     assert len(probes) == 1720  # of 1747, less those in two genes
     # This gene's last third is far lower in all three MCF7 arrays.
     steps = pl.read_csv(tmp_path / "fusions.tsv", separator="\t").filter(gene="ENSG00000176225")
-    assert (steps["log2_change"] < -1).to_list() == [True] * 3
+    assert (steps["log2_fold_change"] < -1).to_list() == [True] * 3
     assert read_exons(path, None, {"case": ["*MCF7_*"]})[1]["case"].width == 3

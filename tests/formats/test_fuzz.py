@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 import re
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,20 +19,29 @@ from hypothesis import strategies as st
 
 from spotwise.cli.workflow.config import read_keys, validate
 from spotwise.errors import SpotwiseError
+from spotwise.formats.alleles import read_alleles, read_males, read_sites
 from spotwise.formats.annotations import read_annotations
 from spotwise.formats.clusters import read_clusters_or_changes, read_known
 from spotwise.formats.corrections import read_corrections
+from spotwise.formats.encoding import read_text
+from spotwise.formats.exons import read_exons
 from spotwise.formats.foreign import read_foreign
 from spotwise.formats.gal import read_gal
+from spotwise.formats.labels import read_labels
+from spotwise.formats.loci import read_genes, read_placed_ratios, read_probe_loci
 from spotwise.formats.matrix import read_matrix
 from spotwise.formats.obo import read_obo
+from spotwise.formats.oligos import read_oligos
 from spotwise.formats.plain import read_plain
 from spotwise.formats.probes import read_probes
 from spotwise.formats.samples import read_samples
 from spotwise.formats.scan import read_scan
+from spotwise.formats.sequences import read_sequences, read_transcripts
+from spotwise.formats.series import read_series
 from spotwise.formats.slim import read_slim
 from spotwise.formats.spots import read_spots
 from spotwise.formats.stages import read_grid, write_grid
+from spotwise.formats.tags import read_tag_counts
 from spotwise.model import Grid
 from spotwise.settings.tables import TableSettings
 
@@ -66,6 +76,27 @@ def foreign(**keys):
 
 def scan(path):
     return read_scan([path])
+
+
+def named(name, read):
+    """For the readers that go by a file's name."""
+    return lambda path: read(path.rename(path.with_name(name)))
+
+
+def placed_ratios(path):
+    return read_placed_ratios(path, read_text(path), "auto")
+
+
+def probe_loci(path):
+    return read_probe_loci(path, "auto")
+
+
+def zipped_reads():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, text in {"a.seq": ">r\nCATGAC\n", "a.qual": ">r\n9 9 9 9 9 40\n"}.items():
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
 
 
 GAL = table(
@@ -176,6 +207,31 @@ CASES = {
     ),
     "config": (lambda path: validate(read_keys(path), "config"), CONFIG),
     "grid": (lambda path: read_grid(path, (24, 32)), grid()),
+    "alleles": (lambda path: read_alleles(path, path), table("SNP|chr|a|b", "rs{n}|1|0.{n}|{n}")),
+    "sites": (
+        read_sites,
+        table("site|chromosome|position|allele_a|allele_b|ref", "rs{n}|{0}|{n}00|A|CT|A"),
+    ),
+    "sexes": (lambda path: read_males(path, ["s1", "s2"]), table("sample|sex", "s{n}|{1}")),
+    "loci": (probe_loci, table("block|row|column|id|chr|pos|length", "{0}|{1}|{2}|p{n}|X|{n}|50")),
+    "named loci": (probe_loci, table("ProbeName|SystematicName", "p{n}|chr{0}:{n}00-{n}60")),
+    "ratios": (placed_ratios, table("id|chr|start|end|a|b", "p{n}|{0}|{n}0|{n}9|0.{n}|-1.{n}")),
+    "long ratios": (placed_ratios, table("sample|chr|kb|ratio", "s{1}|{0}|{2}.5|0.{n}")),
+    "BED": (named("a.bed", read_genes), table("track name=a", "chr{0}|{n}0|{n}9|g{n}|0|-")),
+    "GFF": (read_genes, table("##gff-version 3", "{0}|a|gene|{n}0|{n}9|.|+|.|ID=g{n};Name=G{n}")),
+    "genes": (read_genes, table("gene|chrom|start|end", "g{n}|{0}|{n}{1}|{n}{2}")),
+    "exons": (
+        lambda path: read_exons(path, None, {"case": ["t*"], "control": ["n*"]}),
+        table("probe|gene|exon|start|strand|partner|t1|n1", "p{n}|g{0}|{2}|{n}0|-||{n}.5|7"),
+    ),
+    "dilutions": (read_series, table("block|row|column|sample|dilution", "{0}|{1}|{2}|s{0}|{2}")),
+    "classes": (lambda path: read_labels(path, "samples"), table("sample|class", "s{n}|c{0}")),
+    "oligos": (read_oligos, table("oligo|sequence", "o{n}|NACGTACGTN")),
+    "tags": (read_tag_counts, table("tag|a|b", "ACGTACGTAC|{n}|{0}")),
+    "untitled tags": (read_tag_counts, table("# counts", "ACGTACGTAC {n}")),
+    "FASTA": (read_transcripts, table("", ">t{n} gene=G{0}\nACGTCATG\nacgu")),
+    "FASTQ": (read_sequences, table("", "@r{n}\nCATGAC\n+\nIII#I{0}")),
+    "zip": (named("a.zip", read_sequences), zipped_reads()),
     "TIFF": (scan, tiff(rowsperstrip=8)),
     "LZW": (scan, tiff(compression="lzw", predictor=True, tile=(16, 16))),
     "PNG": (scan, imagecodecs.png_encode(PIXELS[0])),

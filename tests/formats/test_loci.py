@@ -110,3 +110,9 @@ def test_seg_counts_from_one_and_bed_from_zero(tmp_path):
 
 def test_a_track_stays_in_its_folder():
     assert bedgraph_name("../a b") == "%2E.%2Fa%20b.bedGraph"
+
+
+def test_samples_that_share_no_probes_pass_the_limit(saved):
+    path = saved("sample,chr,position,ratio\n" + "".join(f"s{n},1,{n},0.5\n" for n in range(5000)))
+    with pytest.raises(InputError, match="past the limit"):
+        read_placed_ratios(path, path.read_bytes(), "bp")

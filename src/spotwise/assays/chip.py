@@ -6,6 +6,7 @@ is measured on their lower half instead (Gibbons et al. 2005, doi:10.1186/gb-200
 """
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ from spotwise.assays.genome import (
     chromosome_key,
     chromosome_numbers,
     hold_outliers,
+    probe_noise,
 )
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
@@ -38,6 +40,8 @@ _CORE = 1.5
 """Standard deviations around the unbound level within which windows shape it."""
 _FIRST = 0.2
 """The share of the FDR that the best region must reach for any to be reported."""
+_RARE = 0.02
+"""The share of the FDR below which the chance of a run of outliers is let pass."""
 _FEW_DEGREES = 3
 _WINDOWS_A_DEGREE = 5
 """Independent windows for each degree of freedom: only half of them tell the spread, and an error
@@ -64,6 +68,10 @@ def find_binding(
         profile = average(replicates)
         scan = _scan(profile, settings)
         bound = scan.regions(settings.fdr)
+        if 0 < len(bound) < 1 / settings.fdr and scan.clumps > _RARE * settings.fdr:
+            # So few regions could all be outliers that met. One at least must be longer than that.
+            longer = _scan(profile, settings, spare=1).regions(settings.fdr)
+            bound = bound.clear() if longer.is_empty() else bound
         if scan.polarity() < 0:
             log.warning(
                 "%s: the ratios have troughs in place of peaks. If the "
@@ -129,6 +137,8 @@ class _Scan:
     """Of the t distribution that z follows where nothing binds."""
     correlation: float
     """Between one window's z and the next one's."""
+    clumps: float
+    """How often the array's lone high probes would meet by chance, and so pass for a peak."""
 
     def regions(self, fdr: float) -> pl.DataFrame:
         """The null's regions above a z are counted both as the times that a correlated series
@@ -182,7 +192,8 @@ def _refuse_swaps(replicates: Sequence[Profile], settings: ChipSettings) -> None
         )
 
 
-def _scan(profile: Profile, settings: ChipSettings) -> _Scan:
+def _scan(profile: Profile, settings: ChipSettings, spare: int = 0) -> _Scan:
+    """Runs of up to `spare` more probes than the settings say count as outliers."""
     probes = profile.probes.with_columns(middle=(pl.col("start") + pl.col("end")) // 2)
     probes = probes.sort(pl.col("chromosome").rle_id(), "middle", maintain_order=True)
     # One axis for the genome, with the chromosomes too far apart for any window.
@@ -190,7 +201,10 @@ def _scan(profile: Profile, settings: ChipSettings) -> _Scan:
     gaps = np.diff(places)
     window = settings.window or _window(gaps, settings.min_probes)
     stretches = np.concatenate([[0], np.cumsum(gaps > window)])
-    values = hold_outliers(probes["log2_ratio"].to_numpy(), stretches, settings.min_probes)
+    ratios, run = probes["log2_ratio"].to_numpy(), settings.min_probes + spare
+    values = hold_outliers(ratios, stretches, run)
+    lone = float(np.mean(ratios - values > probe_noise(ratios)))
+    clumps = len(ratios) * math.comb(2 * run - 2, run - 1) * lone**run
     low = np.searchsorted(places, places - window // 2)
     high = np.searchsorted(places, places + window // 2, side="right")
     counts, sums = high - low, np.concatenate([[0], np.cumsum(values)])
@@ -206,7 +220,7 @@ def _scan(profile: Profile, settings: ChipSettings) -> _Scan:
     probes = probes.with_columns(
         pl.col("log2_ratio") - level, smoothed=means - level, z=pl.Series(z, nan_to_null=True)
     )
-    return _Scan(probes, window, _degrees(scores), _correlation(scores))
+    return _Scan(probes, window, _degrees(scores), _correlation(scores), clumps)
 
 
 def _window(gaps: Integers, min_probes: int) -> int:

@@ -8,7 +8,8 @@ import polars as pl
 from cyclopts import Parameter
 
 from spotwise.assays.chip import find_binding
-from spotwise.cli.genome import read_profiles, slide_names
+from spotwise.cli.genome import read_profiles
+from spotwise.cli.measured import slide_names
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.formats.loci import read_genes
 from spotwise.formats.output import refuse_overwrite, write_tsv

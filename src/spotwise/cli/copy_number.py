@@ -8,7 +8,8 @@ import polars as pl
 from cyclopts import Parameter
 
 from spotwise.assays.copy_number import call_copy_numbers
-from spotwise.cli.genome import read_profiles, slide_names
+from spotwise.cli.genome import read_profiles
+from spotwise.cli.measured import slide_names
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.tracks import write_bed, write_seg

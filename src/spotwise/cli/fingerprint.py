@@ -19,12 +19,12 @@ def fingerprint(
     /,
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
-    sequences: Path | None = None,
+    transcripts: Path | None = None,
     oligos: Path | None = None,
 ) -> None:
     """Cluster clones into genes by their oligo fingerprints.
 
-    Example: `spotwise fingerprint signals.tsv --sequences cdna.fasta -o fingerprint`
+    Example: `spotwise fingerprint signals.tsv --transcripts cdna.fasta -o fingerprint`
 
     Parameters
     ----------
@@ -32,18 +32,18 @@ def fingerprint(
         A row for each clone and a column for each oligo: intensities, logs, or calls of 0 and 1.
     output
         The folder for `clones.tsv`, `genes.tsv`, `oligos.tsv` and `fingerprints.tsv`.
-    sequences
+    transcripts
         A FASTA file of known cDNAs. Without it, clusters are not named.
     oligos
         A table of `oligo` and `sequence`, if the columns are not titled with sequences.
     """
     paths = {field.name: output / f"{field.name}.tsv" for field in fields(Fingerprinting)}
-    refuse_overwrite(paths.values(), [signals, sequences, oligos])
+    refuse_overwrite(paths.values(), [signals, transcripts, oligos])
     matrix = read_matrix(signals)
-    known = read_transcripts(sequences) if sequences else None
+    known = read_transcripts(transcripts) if transcripts else None
     probes = read_oligos(oligos) if oligos else None
     try:
-        result = analyse_fingerprints(matrix, known=known, oligos=probes)
+        result = analyse_fingerprints(matrix, transcripts=known, oligos=probes)
     except SpotwiseError as error:
         raise InputError(signals, str(error)) from None
     for name, path in paths.items():

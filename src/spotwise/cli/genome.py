@@ -9,28 +9,22 @@ import numpy as np
 import polars as pl
 
 from spotwise.assays.genome import LOCUS, Profile, locate, make_profile, orient
+from spotwise.cli.measured import read_measured
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.scale import as_log2
 from spotwise.formats.encoding import read_text
-from spotwise.formats.foreign import program_of, read_foreign
+from spotwise.formats.foreign import program_of
 from spotwise.formats.loci import loci_in_names, read_placed_ratios, read_probe_loci
 from spotwise.formats.matrix import read_matrix
-from spotwise.formats.spots import read_spots
 from spotwise.model import Slide
 from spotwise.settings.assays.genome import Unit
-from spotwise.settings.tables import MatrixSettings, TableSettings
+from spotwise.settings.tables import MatrixSettings
 
 log = logging.getLogger(__name__)
 
 _OWN_SLIDE = rb"(?i)\bblock\W+row\W+column\W+id\b"
 _MAX_LEVEL = 3
 """A median log2 value beyond this is a signal's, not a ratio's."""
-
-
-def slide_names(tables: Sequence[Path]) -> list[str]:
-    """The files' names, or their paths if the names repeat."""
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in tables]
-    return stems if len(set(stems)) == len(stems) else list(map(str, tables))
 
 
 def read_profiles(
@@ -71,14 +65,9 @@ def read_profiles(
 
 def _slide(path: Path, text: bytes) -> pl.DataFrame | None:
     """A normalised spot table, or None if the file is no slide."""
-    if re.search(_OWN_SLIDE, text[:2000]):
-        spots = read_spots(path)
-    elif program_of(text):
-        from spotwise.expression.signals import net_signals
-
-        spots = net_signals(read_foreign([path], TableSettings()))
-    else:
+    if not (re.search(_OWN_SLIDE, text[:2000]) or program_of(text)):
         return None
+    spots = read_measured(path)
     if "M" in spots:
         return spots
     if "red" not in spots or "green" not in spots:
@@ -107,7 +96,7 @@ def _columns(
         matrix = read_matrix(path, platform=values.platform)
         spots, ratios = _placed(path, matrix.select(id="gene"), loci), matrix.drop("gene")
     try:
-        ratios = as_log2(ratios, values)
+        ratios = as_log2(ratios, _titled_scale(ratios, text, values))
     except SpotwiseError as error:
         raise InputError(path, str(error)) from None
     for column in ratios:
@@ -116,6 +105,29 @@ def _columns(
                 path, f"`{column.name}` holds no ratios; give log2 of sample over reference"
             )
     return [make_profile(c.name, c.name, spots.with_columns(log2_ratio=c)) for c in ratios]
+
+
+def _titled_scale(ratios: pl.DataFrame, text: bytes, values: MatrixSettings) -> MatrixSettings:
+    """Values do not show a log's base, and log10 taken for log2 would hide most changes."""
+    if values.scale != "auto":
+        return values
+    tens = [title for title in ratios.columns if re.search(r"(?i)log\W?10(?!\d)", title)]
+    if len(tens) == ratios.width:
+        log.info("The values are log10, as the title `%s` says", tens[0])
+        return values.model_copy(update={"scale": "log10"})
+    if "LogRatio" in ratios.columns and b"ProbeName" in text[:20_000]:
+        raise SpotwiseError(
+            "`LogRatio` is log10 in Agilent's scanner tables and log2 in other programs; "
+            "set `scale` (--scale)"
+        )
+    below = ratios.select((pl.all() < 0).mean()).row(0, named=True)
+    unsigned = [title for title, share in below.items() if share == 0]
+    if odd := tens or (unsigned if any(share and share > 0.05 for share in below.values()) else []):
+        raise SpotwiseError(
+            f"`{odd[0]}` does not hold log2 ratios, as other columns do; remove any column that "
+            "is not a sample, or set `scale` (--scale)"
+        )
+    return values
 
 
 def _placed(path: Path, spots: pl.DataFrame, loci: pl.DataFrame | None) -> pl.DataFrame:

@@ -9,11 +9,11 @@ from cyclopts import Parameter
 
 from spotwise.assays.genotype import tables as describe
 from spotwise.assays.genotype.calls import call_genotypes
+from spotwise.cli.measured import read_measured
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.alleles import read_alleles, read_males, read_sites
 from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.spots import read_spots
 from spotwise.formats.vcf import placed_sites, write_vcf
 from spotwise.model import Floats
 from spotwise.settings.assays.genotype import GenotypeSettings
@@ -99,7 +99,9 @@ def _intensities(
         slides_from_flags(tables, slides, None, None)
         if len(set(slides)) < len(slides):
             raise SpotwiseError("two of --slides are alike; give each slide its own name")
-        ids, a, b = describe.slide_intensities(slides, map(read_spots, tables), settings.allele_a)
+        ids, a, b = describe.slide_intensities(
+            slides, map(read_measured, tables), settings.allele_a
+        )
         return ids, slides, a, b
     if len(tables) != 2:
         raise SpotwiseError("give two tables, for alleles A and B, or spot tables with --slides")

@@ -1,24 +1,17 @@
 """`spotwise protein`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from cyclopts import Parameter
 
 from spotwise.assays.protein.hits import find_hits, summarise_hits
+from spotwise.cli.measured import read_measured, slide_names
 from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.errors import SpotwiseError
-from spotwise.expression.signals import net_signals
-from spotwise.formats import genepix
-from spotwise.formats.encoding import read_text
-from spotwise.formats.foreign import read_foreign
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.series import read_series
-from spotwise.formats.spots import read_spots
 from spotwise.settings.assays.protein import ProteinSettings, result_names
-from spotwise.settings.tables import TableSettings
 
 
 def protein(
@@ -39,7 +32,7 @@ def protein(
     Parameters
     ----------
     tables
-        One a slide: GenePix results, or a table from `spotwise extract` or `spotwise import`.
+        One a slide: GenePix results or the like, or a table from `spotwise extract` or `import`.
     slides
         A slide's name. Repeat it for each table, in order. By default, the file's.
     series
@@ -53,11 +46,8 @@ def protein(
         raise SpotwiseError("`loading` is for lysate arrays; give `dilutions` or `series` too")
     paths = [output / f"{name}.tsv" for name in result_names(diluted)]
     refuse_overwrite(paths, [*tables, series])
-    stems = [Path(table.name.removesuffix(".gz")).stem for table in tables]
-    if not slides and len(set(stems)) == len(stems):
-        slides = stems
-    sheet = slides_from_flags(tables, slides, None, None)
-    spots = {slide.name: _read(slide.files[0]) for slide in sheet}
+    sheet = slides_from_flags(tables, slides or slide_names(tables), None, None)
+    spots = {slide.name: read_measured(slide.files[0]) for slide in sheet}
     if len(spots) < len(sheet):
         raise SpotwiseError("two slides have one name; give each its own with --slides")
     if diluted:
@@ -70,9 +60,3 @@ def protein(
         frames = [summarise_hits(hits), hits]
     for frame, path in zip(frames, paths, strict=True):
         write_tsv(frame, path)
-
-
-def _read(path: Path) -> pl.DataFrame:
-    if re.search(genepix.SIGN, read_text(path)[:200_000]):
-        return net_signals(read_foreign([path], TableSettings()))
-    return read_spots(path)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.errors import InputError
+from spotwise.formats.columns import mostly_numbers
 from spotwise.formats.encoding import read_text
 from spotwise.formats.header import title_key
 from spotwise.formats.text import MISSING, Table, read_table
@@ -91,9 +92,8 @@ def _columns(table: Table) -> tuple[str, list[str]]:
         raise table.error(f"the first column, `{ids}`, holds values; add one of ids titled `site`")
     samples, skipped = [], []
     for cells, title in zip(table.frame, table.titles, strict=True):
-        given = cells.filter(~cells.str.to_lowercase().is_in(MISSING) & ~cells.str.starts_with("#"))
-        numbers = given.str.contains(r"^[-+]?[\d.,]+([eE][-+]?\d+)?$").sum() * 2 >= len(given)
-        if title and numbers and cells.name != ids and title_key(title) not in _NOT_SAMPLES:
+        named = title and cells.name != ids and title_key(title) not in _NOT_SAMPLES
+        if named and mostly_numbers(cells):
             samples.append(title)
         elif cells.name != ids:
             skipped.append(cells.name)

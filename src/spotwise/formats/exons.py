@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from spotwise.errors import InputError
 from spotwise.formats.matrix import read_matrix
 from spotwise.formats.text import Table, read_table
+from spotwise.settings.assays.patterns import matching
 
 log = logging.getLogger(__name__)
 
@@ -93,8 +93,7 @@ def _choose(
     homes: dict[str, str] = {}
     for group, patterns in groups.items():
         for pattern in patterns:
-            glob = pattern.replace("[", "[[]").replace("?", "[?]").casefold()
-            found = [title for title in titles if fnmatchcase(title.casefold(), glob)]
+            found = matching(titles, [pattern])
             if not found:
                 known = ", ".join(f"`{title}`" for title in titles[:40])
                 raise InputError(path, f"`{group}` names no column `{pattern}`; there are {known}")

@@ -12,25 +12,33 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
+from spotwise.formats.columns import mostly_numbers
 from spotwise.formats.encoding import read_text
 from spotwise.formats.header import Name, title_key
-from spotwise.formats.text import MISSING, Table, read_table
+from spotwise.formats.text import MAX_EMPTY_CELLS, MISSING, Table, read_table
 from spotwise.model import POSITION
 from spotwise.settings.assays.genome import Unit
 
 log = logging.getLogger(__name__)
 
-_CHROMOSOME = ("chromosome", "chr", "chrom", "seqname", "seqnames", "chromosome name")
+_CHROMOSOME = (
+    *("chromosome", "chr", "chrom", "seqname", "seqnames"),
+    *("chromosome name", "ChrName", "chromosome/scaffold name"),
+)
 _IN_UNITS: dict[Unit, tuple[str, ...]] = {
-    "bp": ("position bp", "position (bp)", "start (bp)"),
+    "bp": ("position bp", "position (bp)", "start (bp)", "gene start (bp)"),
     "kb": ("position kb", "position (kb)", "start (kb)", "kb"),
     "mb": ("position mb", "position (mb)", "start (mb)", "mb"),
 }
 _START = (
     *("start", "chromStart", "txStart", "start position", "position", "pos", "PosBase", "maploc"),
+    *("MapInfo", "physical position"),
     *(title for titles in _IN_UNITS.values() for title in titles),
 )
-_END = ("end", "stop", "chromEnd", "txEnd", "end position", "end (bp)", "end (kb)", "end (mb)")
+_END = (
+    *("end", "stop", "chromEnd", "txEnd", "end position"),
+    *("end (bp)", "gene end (bp)", "end (kb)", "end (mb)"),
+)
 _FROM_ZERO = ("chromStart", "txStart")
 _ID = ("ProbeName", "probe id", "probe", "id", "id_ref", "clone", "clone id", "BAC", "name", "gene")
 _GENE = ("gene", "symbol", "gene name", "gene symbol", "name2", "name", "gene id", "id")
@@ -40,6 +48,7 @@ _WITH_LOCI = ("SystematicName", "chromosomal location", "location", "locus", *_I
 _LOCUS = r"(?i)^(?<chromosome>chr[\w.]+):(?<start>\d{1,12})(?:-(?<end>\d{1,12}))?$"
 _UNPLACED = (*MISSING, "#n/a", "0", "un", "chrun", "unknown", "unmapped")
 _FRACTION = r"^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$"
+_NOT_RATIOS = r"(?i)b.?allele.?freq|\bbaf$|^(%?gc(.?content|%)?|weight|depth|p.?value|se|sd)$"
 _BASES = {"bp": 1, "kb": 10**3, "mb": 10**6}
 _MAX_POSITION = 10**12
 _BED = ("chrom", "chromStart", "chromEnd", "name", "score", "strand")
@@ -80,7 +89,9 @@ def read_placed_ratios(
 ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
     """A table that has its own positions: the loci with `id`, and a column a sample beside them."""
     words = re.split(r'[\t\n,;"]', text[:20_000].decode(errors="ignore"))
-    if text.startswith((b"!", b"^")) or not {*map(title_key, words)} & {*_CHROMOSOME}:
+    if text.startswith((b"!", b"^")) or not {*map(title_key, words)} & {
+        *map(title_key, _CHROMOSOME)
+    }:
         return None
     table = read_table(path, required=[_CHROMOSOME, _START], comments=True, text=text)
     table = table.without_totals(table.frame.columns[0])
@@ -104,6 +115,11 @@ def read_placed_ratios(
     if len(samples) > 1:
         raise table.error(f"with a column `{names.name}`, keep one of {', '.join(samples)}")
     table.refuse(names.is_null(), names, "names no sample")
+    if loci.n_unique() * names.n_unique() > len(loci) + MAX_EMPTY_CELLS:
+        raise table.error(
+            f"the samples in `{names.name}` share few probes, past the limit of "
+            f"{MAX_EMPTY_CELLS:,} missing cells; give each design a table of its own"
+        )
     long = loci.with_columns(values.to_series().alias("value"), sample=names)
     wide = long.pivot("sample", values="value", aggregate_function="median", maintain_order=True)
     return wide[:, : loci.width], wide[:, loci.width :]
@@ -220,8 +236,8 @@ def _unit(path: Path, chromosomes: pl.Series, positions: pl.Series) -> Unit:
 
 
 def _holds_ratios(cells: pl.Series) -> bool:
-    """Whole numbers are counts or labels. Stray words among ratios are an error when read."""
+    """Whole numbers are counts or labels."""
+    if re.search(_NOT_RATIOS, cells.name):
+        return False
     cells = cells.gather_every(len(cells) // 5000 + 1)
-    given = cells.filter(~cells.str.to_lowercase().is_in(MISSING) & ~cells.str.starts_with("#"))
-    numbers = given.str.contains(r"^[-+]?[\d.,]+([eE][-+]?\d+)?$")
-    return given.str.contains(_FRACTION).any() and numbers.sum() * 2 >= len(given)
+    return cells.str.contains(_FRACTION).any() and mostly_numbers(cells)

@@ -11,7 +11,7 @@ import dnaio
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.encoding import MAX_BYTES, read_text
+from spotwise.formats.encoding import MAX_BYTES, MAX_EXPANSION, SMALL, read_text
 
 _SUFFIXES = (".fa", ".fas", ".fasta", ".fna", ".fq", ".fastq", ".seq")
 _SCHEMA = dict.fromkeys(("title", "sequence", "quality"), pl.String)
@@ -42,6 +42,8 @@ def read_sequences(path: Path) -> pl.DataFrame:
     """`title`, `sequence` in capitals, and `quality` as in FASTQ or null."""
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if _is_reads(file.name))
+        if sum(file.stat().st_size for file in files if file.is_file()) > MAX_BYTES:
+            raise InputError(path, f"its reads pass the limit of {MAX_BYTES / 2**30:g} GiB")
         records = [record for file in files for record in _file(file)]
     else:
         records = list(_archive(path) if _suffix(path.name) == ".zip" else _file(path))
@@ -89,15 +91,17 @@ def _file(path: Path) -> Iterator[_Record]:
 def _archive(path: Path) -> Iterator[_Record]:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                raise InputError(path, f"unpacks to more than {MAX_BYTES / 2**30:g} GiB, the limit")
+            most = min(max(MAX_EXPANSION * path.stat().st_size, SMALL), MAX_BYTES)
+            if sum(part.file_size for part in archive.infolist()) > most:
+                limit = f"{MAX_EXPANSION} times its size, or {MAX_BYTES / 2**30:g} GiB"
+                raise InputError(path, f"unpacks past the limit of {limit}")
             names = set(archive.namelist())
             for name in sorted(filter(_is_reads, names)):
                 beside = next(filter(names.__contains__, _quality_names(name)), None)
                 qualities = archive.read(beside) if beside else None
                 yield from _records(archive.read(name), qualities, path / name)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(path, f"cannot be unzipped: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError) as error:
+        raise InputError(path, f"cannot be unzipped: {str(error) or 'it is cut short'}") from None
 
 
 def _records(text: bytes, qualities: bytes | None, path: Path) -> Iterator[_Record]:

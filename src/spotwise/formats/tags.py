@@ -78,4 +78,11 @@ def _counts(table: Table, column: str, several: bool) -> pl.Series:
     counts = table.integers(column, optional=True)
     unseen = cells.is_in(["-", "NA"]).fill_null(True) & several
     table.refuse((counts < 0).fill_null(~unseen), cells, "is not a count")
+    # Real counts run 1, 2, 3 at the low end, and scaled ones in larger steps.
+    lowest = counts.filter(counts > 0).unique().sort()[:4]
+    if len(lowest) == 4 and (lowest.diff().fill_null(lowest) > 1).all() and len(counts) >= 200:
+        raise table.error(
+            f"`{column}` starts {', '.join(map(str, lowest))}, so it is scaled, as to tags "
+            "per million; give raw counts, since the tests rest on how many tags were read"
+        )
     return counts.fill_null(0).cast(pl.Int64)

@@ -37,14 +37,14 @@ class Fingerprinting:
 def analyse_fingerprints(
     signals: pl.DataFrame,
     *,
-    known: pl.DataFrame | None = None,
+    transcripts: pl.DataFrame | None = None,
     oligos: Mapping[str, str] | None = None,
 ) -> Fingerprinting:
     """`signals` has the clones' ids, then a column an oligo, titled with its sequence or with a key
-    of `oligos`. `known` is `transcript gene sequence`."""
+    of `oligos`. `transcripts` is `transcript gene sequence`."""
     ids, values = signals.to_series().alias("clone"), signals[:, 1:]
     _check(ids, values)
-    probes = _probes(values.columns, oligos, needed=known is not None)
+    probes = _probes(values.columns, oligos, needed=transcripts is not None)
     bound = call_fingerprints(values.to_numpy())
     # A second spot of a clone is no second clone, and a second hybridisation is no second oligo.
     bound, ids = _merge_repeats(bound, ids), ids.unique(maintain_order=True)
@@ -77,8 +77,8 @@ def analyse_fingerprints(
             oligos=consensus.sum(axis=1).astype(int),
         )
     )
-    if known is not None:
-        genes = genes.hstack(match_clusters(consensus, known, probes["sequence"]))
+    if transcripts is not None:
+        genes = genes.hstack(match_clusters(consensus, transcripts, probes["sequence"]))
     prints = pl.from_numpy(bound.round(2), probes["oligo"].to_list(), orient="row")
     probes = probes.with_columns(
         bound=(bound > 0.5).mean(axis=0),

@@ -7,7 +7,7 @@ _ABUNDANT = 20
 
 def summarise(clones: pl.DataFrame, genes: pl.DataFrame) -> str:
     text = (
-        f"Fingerprints: {genes['size'].sum():,} of {len(clones):,} clones form "
+        f"{genes['size'].sum():,} of {len(clones):,} clones form "
         f"{(genes['size'] > 1).sum():,} clusters and {(genes['size'] == 1).sum():,} singletons"
     )
     if "gene" in genes:

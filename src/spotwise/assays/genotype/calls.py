@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spotwise.assays.genotype.levels import Levels, balance, find_levels, look_logged
+from spotwise.assays.genotype.levels import (
+    Levels,
+    allele_steps,
+    balance,
+    find_levels,
+    look_logged,
+    quantile_of,
+)
 from spotwise.assays.genotype.mixture import CENTRE, SHARE, SPREAD, WIDTH, genotype_odds
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Booleans, Floats, Integers
@@ -99,6 +106,7 @@ def _train(a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings) -
         raise SpotwiseError("the intensities are too large to be logs; set `scale` to linear")
     if logged:
         log.info("The intensities are taken to be log2; set `scale` if they are not")
+    _refuse_unlike(a, b)
     ones, levels = np.ones(a.shape[1]), find_levels(*_linear(a, b, logged))
     model = Model(logged, levels, 1.0, _VAGUE, tilt=0 * ones, noise=ones, failed=ones == 0)
     contrast, signals = model.measure(a, b)
@@ -123,17 +131,35 @@ def _train(a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings) -
     return model
 
 
+def _refuse_unlike(a: Floats, b: Floats) -> None:
+    """Two tables of different kinds still form clusters, with the wrong names."""
+    low, middle, high = np.nanquantile([a, b], [0.01, 0.5, 0.99], axis=(1, 2))
+    for one, other in ((0, 1), (1, 0)):
+        if 1 < high[one] / 3 < low[one] and high[one] < 17 and high[other] > 200:
+            raise SpotwiseError(
+                f"allele {'AB'[one]} seems to be in logs and {'AB'[other]} not; give both alike"
+            )
+        if low[one] < 0 or not 0.9 < high[one] <= 1:
+            continue
+        steps = allele_steps(a, b)
+        if steps[one] > 0.2 and abs(steps[other]) < 0.25 * middle[other]:
+            raise SpotwiseError(
+                f"the table of allele {'AB'[other]} does not follow the genotypes, and the other "
+                "runs from 0 to 1, as R and theta do; give the alleles' own intensities, X and Y"
+            )
+
+
 def _likeliest(
     contrast: Floats, signals: Floats, ploidy: Integers, model: Model
 ) -> tuple[Integers, Floats]:
     """The best genotype and its probability, or `NO_CALL` and 0 where there is no signal."""
     strength = np.where(model.failed | (ploidy == 0), np.nan, signals.sum(axis=0))
-    bright = _quantile(strength, 0.9, axis=1)[:, None]
+    bright = quantile_of(strength, 0.9, axis=1)[:, None]
     # Homozygotes are as wide as the background is noisy; a signal must stand clear of that.
     floor = max(_FAINT, 1.5 * model.prior[WIDTH, ::2].min())
     present = (strength > np.maximum(floor, _ABSENT * bright)) & (bright > 1.5 * floor)
     strength = np.where(present, strength, np.nan)
-    dimness = _quantile(strength, 0.5, axis=1)[:, None] / strength
+    dimness = quantile_of(strength, 0.5, axis=1)[:, None] / strength
     noise = model.noise**2 * (0.7 + 0.3 * dimness**2)
     odds = np.zeros((len(contrast), 3, contrast.shape[1]))
     cells = np.where(present, contrast, np.nan), 1 / noise, np.where(ploidy == 2, 1, _MISLABELLED)
@@ -158,7 +184,7 @@ def _learn(contrast: Floats, calls: Integers, model: Model) -> Model:
         prior[CENTRE, k] = np.clip(_blend(seen, k - 1), k - 1.2, k - 0.8)
         spread = _blend(1.5 * np.abs(seen - prior[CENTRE, k]), prior[SPREAD, k])
         # Medians keep a bad sample from moving the others of its cluster.
-        centres = np.where(sizes > 4, _quantile(cells, 0.5, axis=1)[:, None], centres)
+        centres = np.where(sizes > 4, quantile_of(cells, 0.5, axis=1)[:, None], centres)
         within = (cells - centres) * np.sqrt(sizes / np.where(sizes > 1, sizes - 1, np.nan))
         width = _blend(1.5 * np.abs(within[np.isfinite(within)]), spread)
         prior[SPREAD, k], prior[WIDTH, k] = np.clip(spread, 0.04, 0.3), max(width, 0.025)
@@ -200,10 +226,3 @@ def _blend(values: Array, usual: float) -> float:
     if not values.size:
         return usual
     return float((values.size * np.median(values) + _FEW * usual) / (values.size + _FEW))
-
-
-def _quantile(values: Floats, share: float, axis: int) -> Floats:
-    """Like `np.nanquantile` with the nearest value, which loops in Python."""
-    last = np.maximum(np.isfinite(values).sum(axis=axis, keepdims=True) - 1, 0)
-    ranks = np.rint(share * last).astype(int)
-    return np.take_along_axis(np.sort(values, axis=axis), ranks, axis).squeeze(axis)

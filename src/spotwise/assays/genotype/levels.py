@@ -15,6 +15,10 @@ _ENOUGH = 10
 """Cells of one genotype from which to take a median."""
 _POOL = 50_000
 _DIM = 0.15
+_OTHER_GENOTYPE = 0.9
+"""How far the log of A over B lies from its site's median in a sample of another genotype."""
+_LEAST_STEP = 0.15
+"""Of a channel's upper quartile. A channel that moves less shows only noise or a deletion."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,11 @@ def find_levels(a: Floats, b: Floats) -> Levels:
     pool = cells[:, np.isfinite(a + b)]
     pool = pool[:, np.random.default_rng(0).permutation(pool.shape[1])[:_POOL]]
     guess = _quantile_guess(pool)
+    if guess is None:
+        steps = allele_steps(a, b)
+        if (steps > _LEAST_STEP * np.abs(np.quantile(pool, 0.75, axis=1))).all():
+            gains = steps / steps.max()
+            guess = _even_guess(pool / gains[:, None]) * gains
     shared = _refine(pool, _first_guess(pool, len(a)) if guess is None else guess)
     levels = np.repeat(_unmix(pool, shared)[..., None], a.shape[1], axis=2)
     typical = max(np.median((pool / shared[1, :, None]).sum(axis=0)), 1e-30)
@@ -73,11 +82,46 @@ def find_levels(a: Floats, b: Floats) -> Levels:
     return Levels(*levels)
 
 
-def _first_guess(cells: Floats, sites: int) -> Floats:
-    """The channels are alike, unless one is nearly always dark and too noisy for that."""
+def allele_steps(a: Floats, b: Floats) -> Floats:
+    """How far A rises, and B falls, between the genotypes of one site; 0 if few sites vary.
+
+    A sample gains of one allele what it loses of the other, so the two steps are in the ratio of
+    the channels' gains, whatever the backgrounds and however rare an allele.
+    """
+    seen = np.isfinite(a + b)
+    # A blank lacks the common allele without gaining the rare one.
+    brightness = np.nansum(a + b, axis=0) / np.maximum(seen.sum(axis=0), 1)
+    seen &= brightness >= 0.4 * np.median(brightness)
+    if not seen.any():
+        return np.zeros(2)
+    cells = np.where(seen, [a, b], np.nan)
+    soft = cells.clip(0) + 0.05 * np.nanmean(np.abs(cells), axis=(1, 2), keepdims=True) + 1e-30
+    lean = np.log(soft[0]) - np.log(soft[1])
+    lean -= quantile_of(lean, 0.5, axis=1)[:, None]
+    others = np.abs(lean) > _OTHER_GENOTYPE
+    if others.sum() < _ENOUGH:
+        return np.zeros(2)
+    moves = (cells - quantile_of(cells, 0.5, axis=2)[..., None]) * np.sign(lean)
+    return np.asarray(np.median(moves[:, others], axis=1) * [1, -1])
+
+
+def quantile_of(values: Floats, share: float, axis: int) -> Floats:
+    """Like `np.nanquantile` with the nearest value, which loops in Python."""
+    last = np.maximum(np.isfinite(values).sum(axis=axis, keepdims=True) - 1, 0)
+    ranks = np.rint(share * last).astype(int)
+    return np.take_along_axis(np.sort(values, axis=axis), ranks, axis).squeeze(axis)
+
+
+def _even_guess(cells: Floats) -> Floats:
+    """For channels that are alike."""
     floor = np.quantile(cells.min(axis=0), 0.25) if cells.shape[1] >= MANY_SITES else 0
     height = np.median(cells.max(axis=0)) - floor
-    levels = np.array([[floor] * 2, [height if height > 0 else 1] * 2], float)
+    return np.array([[floor] * 2, [height if height > 0 else 1] * 2], float)
+
+
+def _first_guess(cells: Floats, sites: int) -> Floats:
+    """The channels are alike, unless one is nearly always dark and too noisy for that."""
+    levels = _even_guess(cells)
     low, middle, high, top = np.quantile(cells, [0.1, 0.5, 0.75, 0.99], axis=1)
     rare = middle.argmin()
     dark = high[rare] - low[rare] < middle.max() / 2 and middle[rare] < 0.7 * middle.max()

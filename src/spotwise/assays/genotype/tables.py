@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from spotwise.assays.genome import chromosome_key
 from spotwise.assays.genotype.calls import NO_CALL, Genotypes
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Floats, Integers
@@ -43,14 +44,15 @@ def ploidy_of(chromosomes: pl.Series, male: Sequence[bool | None], haploid: bool
     """(sites, samples) copies. Of unknown sex, a sample may have two of X and one of Y."""
     names = _plain(chromosomes)
     ploidy = np.full((len(names), len(male)), 2 - haploid, np.int8)
-    ploidy[names.is_in(["M", "MT"]).to_numpy()] = 1
+    ploidy[(names == "MT").to_numpy()] = 1
     ploidy[(names == "Y").to_numpy()] = [sex is not False for sex in male]
     ploidy[(names == "X").to_numpy()] = [1 if sex or haploid else 2 for sex in male]
     return ploidy
 
 
 def _plain(chromosomes: pl.Series) -> pl.Series:
-    return chromosomes.str.to_uppercase().str.strip_prefix("CHR").fill_null("")
+    names = chromosomes.fill_null("")
+    return names.replace({name: chromosome_key(name) for name in names.unique()})
 
 
 def as_matrix(sites: pl.Series, samples: Sequence[str], values: Array) -> pl.DataFrame:

@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr
 
-from spotwise.assays.protein.spots import MAD_TO_SD, by_channel, matching
+from spotwise.assays.protein.spots import MAD_TO_SD, by_channel
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
 from spotwise.model import Floats
+from spotwise.settings.assays.patterns import matching
 from spotwise.settings.assays.protein import ProteinSettings
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ def summarise_hits(hits: pl.DataFrame) -> pl.DataFrame:
 def _labelled(spots: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
     """Add `protein`, which replicates share, and make `kind` protein, control or negative.
 
-    `bare` is true if the negatives are only empty positions, for lack of anything better.
+    `bare` is true if the negatives are only buffer or empty positions, for lack of better.
     """
     identifier, name, kind = pl.col("id"), pl.col("name"), pl.col("kind")
     printed = spots.filter(kind != "empty")
@@ -95,7 +96,7 @@ def _labelled(spots: pl.DataFrame, patterns: Sequence[str]) -> pl.DataFrame:
             "`negative` or, for a lysate array, give `dilutions`"
         )
     kinds = pl.when(negative).then(pl.lit("negative")).otherwise(kind.replace("gene", "protein"))
-    bare = not patterns and negative is choices[-1]
+    bare = not patterns and negative is not choices[0]
     return spots.with_columns(protein=protein, kind=kinds, bare=bare).filter(kind != "empty")
 
 
@@ -152,11 +153,11 @@ def _test(spots: pl.DataFrame, settings: ProteinSettings) -> pl.DataFrame:
     tested = (proteins["kind"] == "protein").to_numpy()
     sure, highest = proteins["sure"].to_numpy(), proteins["highest"].to_numpy()
     signals = proteins["signal"].filter(tested).drop_nulls().to_numpy()
-    # Bare glass says nothing of how much any printed protein binds, but the typical protein does.
+    # Buffer and glass do not show how much any printed protein binds, but the typical protein does.
     bare = spots["bare"].all() and len(signals) > 2 * _MIN_BELOW
     if bare := bare and np.median(signals) > np.quantile(negatives, 0.975):
         log.warning(
-            "The only negative controls are empty positions, and most proteins are brighter, so "
+            "The only negative controls are buffer or empty, and most proteins are brighter, so "
             "hits are called against the typical protein; name true controls with `negative`."
         )
         negatives = signals

@@ -9,9 +9,10 @@ import polars as pl
 from scipy.special import bdtr
 
 from spotwise.assays.protein.curve import fit_curve
-from spotwise.assays.protein.spots import by_channel, matching
+from spotwise.assays.protein.spots import by_channel
 from spotwise.errors import SpotwiseError
 from spotwise.model import POSITION
+from spotwise.settings.assays.patterns import matching
 from spotwise.settings.assays.protein import ProteinSettings
 
 log = logging.getLogger(__name__)

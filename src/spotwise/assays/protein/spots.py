@@ -1,8 +1,5 @@
 """What both kinds of protein array need from a spot table."""
 
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
-
 import polars as pl
 
 from spotwise.errors import SpotwiseError
@@ -30,9 +27,3 @@ def by_channel(spots: pl.DataFrame) -> dict[str, pl.DataFrame]:
         )
         for channel in channels
     }
-
-
-def matching(words: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    """The words that fit a pattern in any letter case, where `*` stands for any text."""
-    globs = [pattern.replace("[", "[[]").replace("?", "[?]").casefold() for pattern in patterns]
-    return [word for word in words if any(fnmatchcase(word.casefold(), glob) for glob in globs)]

@@ -72,7 +72,7 @@ def analyse_sage(
 def summarise(libraries: pl.DataFrame, tags: pl.DataFrame, differential: pl.DataFrame) -> str:
     count = len(libraries)
     text = (
-        f"SAGE: {libraries['tags'].sum():,} tags of {len(tags):,} kinds in {count} "
+        f"{libraries['tags'].sum():,} tags of {len(tags):,} kinds in {count} "
         f"{'library' if count == 1 else 'libraries'}"
     )
     if tags["status"].count():

@@ -18,7 +18,16 @@ from spotwise.settings.expression import BetweenSettings
 
 log = logging.getLogger(__name__)
 
-_FUSION = ("sample", "gene", "partner", "evidence", "probe", "log2_change", "p_value", "q_value")
+_FUSION = (
+    "sample",
+    "gene",
+    "partner",
+    "evidence",
+    "probe",
+    "log2_fold_change",
+    "p_value",
+    "q_value",
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Splicing:
     genes: pl.DataFrame
     """`gene probes events log2_fold_change p_value q_value`, the smallest P value first."""
     fusions: pl.DataFrame
-    """The candidates: `sample gene partner evidence probe log2_change p_value q_value`."""
+    """The candidates: `sample gene partner evidence probe log2_fold_change p_value q_value`."""
 
 
 def find_splicing(
@@ -155,7 +164,7 @@ def _junctions(
     for name, values in zip(samples, case.T, strict=True):
         most = unshrunk(values - mean, (values + mean) / 2)
         most[values >= response.ceiling] = np.inf
-        rises = probes.with_columns(log2_change=values - mean, most=most).fill_nan(None)
+        rises = probes.with_columns(log2_fold_change=values - mean, most=most).fill_nan(None)
         parents = rises.filter(~joins).group_by(parent="gene").agg(**rise).fill_null(0)
         # In degraded RNA, the first probes of every gene fall.
         fall = (pl.col("gene") - pl.col("partner")).fill_nan(0).median().clip(0, 10)

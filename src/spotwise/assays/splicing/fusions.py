@@ -19,7 +19,7 @@ _BRIGHT = 2
 def find_steps(
     sample: Floats, control: Floats, variances: Floats, genes: Integers, response: Response
 ) -> pl.DataFrame:
-    """Each long enough gene's best step: `row` of the first probe after it, `log2_change p_value`.
+    """Each long enough gene's best step: the `row` after it, `log2_fold_change` and `p_value`.
 
     Probes are sorted by gene, then from 5' to 3'. The noise is how they scatter about the step,
     so a single spliced exon counts against one.
@@ -27,7 +27,7 @@ def find_steps(
     rows = np.flatnonzero(np.isfinite(sample))
     rows = rows[np.bincount(genes[rows])[genes[rows]] >= 2 * _SIDE]
     if not len(rows):
-        return pl.DataFrame(schema={"row": pl.Int64, "log2_change": float, "p_value": float})
+        return pl.DataFrame(schema={"row": pl.Int64, "log2_fold_change": float, "p_value": float})
     sample, control, weights = sample[rows], control[rows], 1 / variances[rows]
     _, starts, genes, sizes = np.unique(
         genes[rows], return_index=True, return_inverse=True, return_counts=True
@@ -74,7 +74,7 @@ def find_steps(
     chance = bdtrc(stuck - 1, np.bincount(genes, trails).astype(int), rate)
     p = np.minimum(beyond, np.maximum(plain, np.where(bright[starts], 2 * chance, 1)))
     p = np.where(np.abs(step) >= CHANGED, np.minimum(p * (sizes - 2 * _SIDE + 1), 1), 1)
-    return pl.DataFrame({"row": rows[best], "log2_change": step, "p_value": p})
+    return pl.DataFrame({"row": rows[best], "log2_fold_change": step, "p_value": p})
 
 
 def junction_p_values(rise: Floats, parents: Floats, variances: Floats, degrees: Floats) -> Floats:

@@ -11,7 +11,7 @@ class FingerprintSection(Settings):
     signals: Path
     """A matrix with a row for each clone and a column for each oligo: intensities, their logs, or
     calls of 0 and 1."""
-    sequences: Path | None = None
+    transcripts: Path | None = None
     """A FASTA file of known cDNAs. Without it, clusters are not named."""
     oligos: Path | None = None
     """A table of `oligo` and `sequence`, if the matrix's columns are not titled with sequences."""

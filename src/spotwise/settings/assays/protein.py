@@ -8,11 +8,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
+from spotwise.settings.assays.patterns import Patterns
 from spotwise.settings.base import Settings
-
-_Patterns = Annotated[
-    tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
-]
 
 
 def _factors(given: object) -> str:
@@ -26,7 +23,7 @@ def _factors(given: object) -> str:
 
 
 class ProteinSettings(Settings):
-    negative: _Patterns = ()
+    negative: Patterns = ()
     """The ids or names of the negative controls, in which `*` stands for any text. Best are
     proteins that nothing should bind, such as `GST*`. By default, spots called negative controls,
     or else buffer spots, or else empty positions."""
@@ -41,7 +38,7 @@ class ProteinSettings(Settings):
     """For lysate arrays, in place of hits: how many times each of a sample's spots is diluted, in
     the order of blocks, rows and columns, such as `1,2,4,8,16`. The spots of an id are a
     sample; with no ids, the first spots of each row of a block are."""
-    loading: _Patterns = ()
+    loading: Patterns = ()
     """The slides that measure how much of each lysate was printed, such as `GAPDH`. Their median
     level is subtracted from every slide's. `*` suits many antibodies, most of them unchanged."""
 

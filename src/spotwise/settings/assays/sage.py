@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
+from spotwise.settings.assays.patterns import ONE_OR_MORE, Patterns
 from spotwise.settings.base import Settings
 
 # The first 17 bases after the site in the two linkers of SAGE, then in those of LongSAGE.
@@ -24,7 +25,6 @@ def _palindrome(site: str) -> str:
 
 
 Bases = Annotated[str, AfterValidator(_bases)]
-_ONE_OR_MORE = BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
 
 
 class SageSettings(Settings):
@@ -38,17 +38,17 @@ class SageSettings(Settings):
     repeated_ditags: Literal["drop", "keep"] = "drop"
     """A ditag seen twice is most often a PCR copy. Choose `keep` for libraries of millions of
     tags, in which abundant tags meet again by chance."""
-    linkers: Annotated[tuple[Bases, ...], _ONE_OR_MORE] = _LINKERS
+    linkers: Annotated[tuple[Bases, ...], ONE_OR_MORE] = _LINKERS
     """The bases that follow the site in each linker. Tags within one error of them are dropped."""
     min_count: Annotated[int, Field(ge=1)] = 10
     """A gene with fewer tags than this, in all libraries together, is not tested or clustered."""
 
 
 class SageSection(SageSettings):
-    libraries: Annotated[tuple[Path, ...], _ONE_OR_MORE, Field(min_length=1)]
+    libraries: Annotated[tuple[Path, ...], ONE_OR_MORE, Field(min_length=1)]
     """Files of reads (FASTA, FASTQ, or a zip of them) or of tag counts. A library takes its name
     from its file, or from its column in a table of several."""
-    groups: dict[str, Annotated[tuple[str, ...], _ONE_OR_MORE]] | None = None
+    groups: dict[str, Patterns] | None = None
     """The libraries of each group of replicates, as names in which `*` stands for any text. Each
     group is compared with `reference`, or else with that of the first library."""
     transcripts: Path | None = None

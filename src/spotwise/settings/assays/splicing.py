@@ -3,15 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from spotwise.settings.assays.patterns import Patterns
 from spotwise.settings.base import Settings
 
-_Columns = Annotated[
-    tuple[str, ...],
-    BeforeValidator(lambda one: [one] if isinstance(one, str) else one),
-    Field(min_length=1),
-]
+_Columns = Annotated[Patterns, Field(min_length=1)]
 
 
 class SplicingSettings(Settings):

@@ -19,7 +19,7 @@ _CONFIG = """\
 assay: fingerprint
 fingerprint:
   signals: signals.tsv
-  sequences: known.fasta
+  transcripts: known.fasta
 """
 
 
