@@ -47,7 +47,7 @@ def test_excluded_slides_take_no_part_and_need_no_file(saved, tmp_path, out, kep
     assert excluded_slides(saved("file\na.tif\n")) == ()
 
 
-@pytest.mark.parametrize("name", ["a b", "it's", '5" slide', "$(touch x)", "{a}", "a..b", "-x"])
+@pytest.mark.parametrize("name", ["a b", "it's", '5" slide', "$(touch x)", "{a b}", "a..b", "-x"])
 def test_slide_names_stay_text(saved, tmp_path, name):
     assert read_samples(saved(f"slide\tfile\n{name}\ta.tif\n"), tmp_path)[0].name == name
 

@@ -42,7 +42,7 @@ def spotwise_command(wildcards, output, threads):
 
 
 def each(patterns, slides):
-    """Like `expand`, but as a function, in whose results Snakemake leaves braces alone."""
+    """Like `expand`, but as a function: Snakemake hashes a named list once for each of its files."""
     paths = expand(patterns, slide=slides)
     return (lambda wildcards: paths) if paths else []
 

@@ -135,7 +135,16 @@ def _slide(row: _Row, array: int | None, excluded: bool, table: Table, index: in
             f"{MAX_NAME} bytes with none of / \\ : * ? < > | and no dot at either end",
             index,
         )
-    return Slide(name, files, tuple(by_dye) or None, row["cy3"], row["cy5"], array)
+    return Slide(
+        without_wildcards(name), files, tuple(by_dye) or None, row["cy3"], row["cy5"], array
+    )
+
+
+def without_wildcards(text: str) -> str:
+    """Snakemake reads `{a}` in any path as a wildcard, and has no way to escape it."""
+    if re.search(r"\{\s*[.\w]+\s*(,.*)?\}", text):
+        return text.translate(str.maketrans("{}", "()"))
+    return text
 
 
 def _default_name(file: Path, array: int | None) -> str:

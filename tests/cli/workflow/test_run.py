@@ -46,6 +46,7 @@ def test_a_bad_scan_is_named_and_odd_names_stay_text(call, checkout, project):
     assert run.returncode == 1
     assert "error: grid broken: broken.tif: " in run.stdout
     assert f"log: {folder / 'logs/grid/broken.log'}" in run.stdout
+    name = name.replace("{slide}", "(slide)")
     assert Path("results/slides", name, f"{name}.gpr").is_file()
     assert not any(Path(made).exists() for made in "xy")
 

@@ -1,10 +1,12 @@
-"""How a rule starts its job."""
+"""How a rule starts its job, and the files that spotwise keeps beside Snakemake's for that."""
 
+import hashlib
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from spotwise.cli.workflow.code import PACKAGE
+from spotwise.formats.samples import without_wildcards
 
 _STATE = Path(".snakemake/spotwise")
 
@@ -32,7 +34,20 @@ def history() -> Path:
 def _only_spotwise() -> Path:
     """A folder from which conda's Python imports this copy of spotwise, and no other library."""
     folder = _STATE / PACKAGE.relative_to(PACKAGE.anchor).parent
-    folder.mkdir(parents=True, exist_ok=True)
+    return _link(folder / PACKAGE.name, PACKAGE).parent
+
+
+def plain_path(path: Path) -> Path:
+    """The path, or if Snakemake would see a wildcard in it, a link to it."""
+    if without_wildcards(str(path)) == str(path):
+        return path
+    real = path.resolve()
+    folder = _STATE / hashlib.sha256(bytes(real)).hexdigest()[:12]
+    return _link(folder / without_wildcards(path.name), real)
+
+
+def _link(link: Path, target: Path) -> Path:
+    link.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
-        (folder / PACKAGE.name).symlink_to(PACKAGE)
-    return folder
+        link.symlink_to(target)
+    return link

@@ -1,7 +1,6 @@
 """Open the project in the working directory, and check it before any job starts."""
 
 import difflib
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -11,12 +10,13 @@ from typing import Any
 from spotwise.cli.workflow.assays import assay_of
 from spotwise.cli.workflow.config import merged, read_keys, validate
 from spotwise.cli.workflow.contrasts import choose_contrasts, column_groups
+from spotwise.cli.workflow.launch import plain_path
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.design import Design, group_design, one_channel_design, two_channel_design
 from spotwise.formats.content import is_scan
 from spotwise.formats.corrections import corrected_slides, read_corrections
 from spotwise.formats.matrix import read_matrix
-from spotwise.formats.samples import excluded_slides, read_samples
+from spotwise.formats.samples import excluded_slides, read_samples, without_wildcards
 from spotwise.model import Correction, Slide
 from spotwise.settings.assays import OTHER_ASSAYS
 from spotwise.settings.project import CONFIG, CORRECTIONS, SAMPLES, Config, MatrixSource
@@ -42,7 +42,6 @@ _WRITTEN = (
     *OTHER_ASSAYS,
 )
 _FOR_SLIDES = ("samples", "layout", "corrections")
-_WILDCARD = re.compile(r"\{\s*\w+\s*(,.*)?\}")
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def open_project(
             raise SpotwiseError(
                 f"{source}: {key}: there is no file `{path}`; paths start from {Path.cwd()}"
             )
-        if _WILDCARD.search(str(path)):
+        if without_wildcards(str(path)) != str(path):
             raise InputError(path, "Snakemake reads these braces as a wildcard; rename the file")
         _refuse_replaced([path])
     if own_samples is not None:
@@ -128,7 +127,7 @@ def open_project(
 
 def _from_sheet(config: Config) -> Project:
     sheet = read_samples(config.samples, Path(), one_table=config.tables.one_table)
-    slides = {slide.name: slide for slide in sheet}
+    slides = {one.name: replace(one, files=tuple(map(plain_path, one.files))) for one in sheet}
     _refuse_replaced(path for slide in sheet for path in slide.files)
     imported = _imported(sheet, config)
     excluded = excluded_slides(config.samples)

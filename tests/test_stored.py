@@ -1,0 +1,61 @@
+"""What users stored with each release's formats still opens. Never edit the files under stored/."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from spotwise import api
+from spotwise.cli.workflow.config import read_keys, validate
+from spotwise.formats.clusters import read_members
+from spotwise.formats.corrections import read_corrections
+from spotwise.formats.provenance import read_record
+from spotwise.formats.samples import excluded_slides
+from spotwise.model import Correction
+from spotwise.settings.base import section_of
+from spotwise.settings.project import Config
+
+
+@pytest.fixture
+def first(tmp_path, monkeypatch):
+    """Format 1. The results are the first rows of the simulated demo's."""
+    shutil.copytree(Path(__file__).with_name("stored") / "1", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_config_and_every_key_are_still_known(first):
+    config = validate(read_keys(Path("config/config.yaml")), "config")
+    assert (config.grid.turn, config.clusters["six"].k, config.go.test) == (90, 6, "elim")
+    for key in Path("config/keys.txt").read_text().split():
+        section, _, name = key.partition(".")
+        field = Config.model_fields[section]
+        assert not name or name in section_of(field.annotation).model_fields, key
+
+
+def test_a_sheet_and_corrections(first):
+    for name in ("t000.tif", "red.tif", "green.tif"):
+        Path(name).touch()
+    assert api.read_samples("config/samples.tsv") == (
+        api.Slide("t000", (Path("t000.tif"),), None, "pool", "t000"),
+        api.Slide(
+            "swap", (Path("red.tif"), Path("green.tif")), ("red", "green"), "t000", "pool", 2
+        ),
+    )
+    assert excluded_slides(Path("config/samples.tsv")) == ("lost",)
+    assert read_corrections(Path("config/corrections.tsv"), "t000") == (
+        Correction("pin", 2, 1, 1, 212.5, 30),
+        Correction("reject", 3, 12, 4),
+        Correction("reject", 5),
+    )
+
+
+def test_results(first):
+    spots, normalized = (
+        api.read_spots(f"results/slides/t000/{name}.tsv") for name in ("spots", "normalized")
+    )
+    assert (spots["id"][2], len(spots), len(normalized)) == ("YOR261C", 40, 40)
+    assert spots["log2_ratio"][2] == pytest.approx(normalized["M_raw"][2], abs=0.05)
+    matrix = api.read_matrix("results/expression.tsv", api.MatrixSettings(scale="log2"))
+    assert matrix.shape == (20, 9)
+    assert read_members(Path("results/clusters/auto/clusters.tsv"))["gene"].equals(matrix["gene"])
+    assert read_record(Path("results/record.json")).settings["polarity"] == "auto"
