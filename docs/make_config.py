@@ -12,9 +12,9 @@ from spotwise.settings.project import Config
 INTRODUCTION = """\
 # Config reference
 
-Every key of `config/config.yaml`. All are optional unless marked, and paths start from the project's
-folder. A stage's command takes the same settings as flags: `max_missing` is `--max-missing`.
-`make docs` makes this page from `src/spotwise/settings/`.
+Every key of `config/config.yaml`. All are optional unless marked, and paths start from the
+project's folder. A stage's command takes the same settings as flags: `max_missing` is
+`--max-missing`. `make docs` makes this page from `src/spotwise/settings/`.
 """
 
 

@@ -34,5 +34,5 @@ def contrast(
     """
     refuse_overwrite([output], [model])
     parts = read_model(model)
-    experiment = Experiment(**parts | {"design": Design(**parts["design"])})
-    write_tsv(call_changes(experiment, contrast), output)
+    design = Design(**parts.pop("design"))
+    write_tsv(call_changes(Experiment(design=design, **parts), contrast), output)

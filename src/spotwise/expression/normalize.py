@@ -1,7 +1,6 @@
 """One slide, from measured spots to normalised log ratios with P values."""
 
 import logging
-from fnmatch import fnmatchcase
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from spotwise.expression.errors import error_model
 from spotwise.expression.within import MIN_SPOTS, dye_bias
 from spotwise.model import POSITION, Booleans, Floats
 from spotwise.settings.expression import NormalizeSettings
+from spotwise.settings.patterns import matching
 
 log = logging.getLogger(__name__)
 
@@ -81,12 +81,11 @@ def _two_channels(spots: pl.DataFrame, settings: NormalizeSettings) -> dict[str,
 
 def _controls(spots: pl.DataFrame, measured: Booleans, settings: NormalizeSettings) -> Booleans:
     """A named spot counts whatever its kind, so that housekeeping genes can serve."""
-    pattern = settings.controls.casefold()
-    if pattern == "*":
+    if settings.controls == "*":
         chosen = (spots["kind"] == "control").to_numpy()
     else:
         labels = spots.select("id", "name").fill_null("").iter_rows()
-        chosen = np.array([any(fnmatchcase(t.casefold(), pattern) for t in row) for row in labels])
+        chosen = np.array([bool(matching(row, [settings.controls])) for row in labels])
     if (count := (chosen & measured).sum()) < MIN_SPOTS:
         raise SpotwiseError(
             f"`within: control` needs {MIN_SPOTS} usable control spots, and {count} match "

@@ -9,7 +9,7 @@ import polars as pl
 from spotwise.errors import InputError
 from spotwise.formats.matrix import read_matrix
 from spotwise.formats.text import Table, read_table
-from spotwise.settings.assays.patterns import matching
+from spotwise.settings.patterns import matching
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,11 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
+from spotwise.formats.columns import mostly_numbers
 from spotwise.formats.encoding import read_text
 from spotwise.formats.geo import is_geo, read_geo, value_notes
 from spotwise.formats.header import title_key
-from spotwise.formats.text import MISSING, Table, read_table
+from spotwise.formats.text import Table, read_table
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,6 @@ _NOT_GENES = ["EWEIGHT", "EORDER", "AID"]
 _ORANGE = (r"^(continuous|discrete|string|[cds])$", r"^(class|meta|ignore|weight)$")
 _DATE = r"(?i)^(\d{4}-\d\d-\d\d|\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))\b"
 _LOG_BASE = r"(?i)(?<![a-z])log(?:arithm)?[ _(]{0,2}(?:base[ _]?)?(2|10)(?!\d)"
-_NUMBER = r"^[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?$"
 
 
 def read_matrix(
@@ -133,8 +133,7 @@ def _is_sample(cells: pl.Series) -> bool:
         return False
     if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
         return True
-    given = cells.filter(~cells.str.to_lowercase().is_in(MISSING) & ~cells.str.starts_with("#"))
-    return given.str.contains(_NUMBER).sum() * 2 >= len(given)
+    return mostly_numbers(cells)
 
 
 def _check_titles(table: Table, id_title: str, titles: list[str]) -> None:

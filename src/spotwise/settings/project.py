@@ -22,6 +22,7 @@ from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.ontology import EnrichSettings
+from spotwise.settings.patterns import Patterns
 from spotwise.settings.report import ReportSettings
 from spotwise.settings.tables import MatrixSettings, TableSettings
 
@@ -39,9 +40,6 @@ def _folder_name(name: str) -> str:
 
 
 FolderName = Annotated[str, AfterValidator(_folder_name)]
-Titles = Annotated[
-    tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
-]
 Clustering = Annotated[ClusterSettings, BeforeValidator(lambda keys: {} if keys is None else keys)]
 Organism = Annotated[
     Literal["yeast", "human", "mouse", "fly", "worm", "zebrafish", "arabidopsis"],
@@ -83,7 +81,7 @@ class GoSettings(EnrichSettings, GoSource):
 class MatrixSource(MatrixSettings):
     file: Path
     """Genes by samples: TSV, CSV, a workbook, PCL, CDT, or a GEO series matrix or SOFT file."""
-    groups: dict[str, Titles] | None = None
+    groups: dict[str, Patterns] | None = None
     """The columns of each group of replicates, as titles in which `*` stands for any text."""
 
     @model_validator(mode="before")

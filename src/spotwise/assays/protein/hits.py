@@ -11,8 +11,8 @@ from spotwise.assays.protein.spots import MAD_TO_SD, by_channel
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
 from spotwise.model import Floats
-from spotwise.settings.assays.patterns import matching
 from spotwise.settings.assays.protein import ProteinSettings
+from spotwise.settings.patterns import matching
 
 log = logging.getLogger(__name__)
 

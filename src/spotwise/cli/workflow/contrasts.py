@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 from itertools import count
 
 from spotwise.errors import SpotwiseError
 from spotwise.expression.contrast import parse_contrast
 from spotwise.expression.design import Design
+from spotwise.settings.patterns import matching
 
 _NO_REPLICATES = "no sample has a replicate, so the noise cannot be measured"
 
@@ -18,8 +18,7 @@ def column_groups(columns: Sequence[str], groups: Mapping[str, Sequence[str]]) -
     homes: dict[str, str] = {}
     for group, titles in groups.items():
         for title in titles:
-            pattern = title.replace("[", "[[]").replace("?", "[?]")
-            found = [title] if title in columns else [c for c in columns if fnmatchcase(c, pattern)]
+            found = [title] if title in columns else matching(columns, [title])
             if not found:
                 known = ", ".join(f"`{column}`" for column in columns[:40])
                 raise SpotwiseError(

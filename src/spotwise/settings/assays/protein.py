@@ -8,8 +8,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
-from spotwise.settings.assays.patterns import Patterns
 from spotwise.settings.base import Settings
+from spotwise.settings.patterns import Patterns
 
 
 def _factors(given: object) -> str:

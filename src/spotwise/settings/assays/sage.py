@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from spotwise.settings.assays.patterns import ONE_OR_MORE, Patterns
 from spotwise.settings.base import Settings
+from spotwise.settings.patterns import ONE_OR_MORE, Patterns
 
 # The first 17 bases after the site in the two linkers of SAGE, then in those of LongSAGE.
 _LINKERS = ("TCCCTATTAAGCCTAGT", "TCCCCGTACATCGTTAG", "TCGGATATTAAGCCTAG", "TCGGACGTACATCGTTA")

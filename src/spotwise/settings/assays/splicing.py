@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from spotwise.settings.assays.patterns import Patterns
 from spotwise.settings.base import Settings
+from spotwise.settings.patterns import Patterns
 
 _Columns = Annotated[Patterns, Field(min_length=1)]
 
