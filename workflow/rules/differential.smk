@@ -13,7 +13,7 @@ rule model_slides:
         "../envs/spotwise.yaml"
     threads: all_threads
     resources:
-        mem_mb=memory(3),
+        mem_mb=memory(4),
         runtime=minutes(0.01),
     params:
         spotwise=spotwise_command,

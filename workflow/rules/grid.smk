@@ -17,7 +17,7 @@ rule grid_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(14, plan.slide_mb),
+        mem_mb=memory(5, plan.slide_mb),
         runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,

@@ -13,7 +13,7 @@ rule normalize_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(10, plan.slide_mb),
+        mem_mb=memory(5, plan.slide_mb),
         runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
@@ -44,7 +44,7 @@ if plan.merges:
             "../envs/spotwise.yaml"
         threads: all_threads
         resources:
-            mem_mb=memory(2),
+            mem_mb=memory(4),
             runtime=minutes(0.01),
         params:
             spotwise=spotwise_command,

@@ -20,7 +20,7 @@ rule view_slide:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(10, plan.slide_mb),
+        mem_mb=memory(5, plan.slide_mb),
         runtime=minutes(0.02, plan.slide_mb),
     params:
         spotwise=spotwise_command,
@@ -64,7 +64,7 @@ rule report:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(15, reporting.report_mb),
+        mem_mb=memory(15, reporting.report_mb, extra=500),
         runtime=minutes(0.005),
     params:
         spotwise=spotwise_command,
