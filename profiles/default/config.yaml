@@ -5,3 +5,5 @@ keep-going: true
 rerun-incomplete: true
 # The jobs are many and alike, so solving for the best order costs more than it saves.
 scheduler: greedy
+# Before each job, Snakemake would look at the inputs of all that are waiting.
+scheduler-subsample: 32

@@ -8,7 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 
 try:
     from spotwise.cli.workflow.code import code_checksum
-    from spotwise.cli.workflow.launch import history, job_command
+    from spotwise.cli.workflow.launch import drop_rate_limit, history, job_command
     from spotwise.cli.workflow.outcome import Outcome
     from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
     from spotwise.cli.workflow.progress import Screen
@@ -72,6 +72,7 @@ wildcard_constraints:
 
 onstart:
     outcome.started()
+    drop_rate_limit(workflow.scheduler)
 
 
 onsuccess:

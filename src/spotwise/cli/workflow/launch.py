@@ -4,6 +4,7 @@ import hashlib
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from spotwise.cli.workflow.code import PACKAGE
 from spotwise.formats.samples import without_wildcards
@@ -17,6 +18,14 @@ def job_command(record: str, threads: int, *, conda: bool) -> list[str]:
     limits = [f"{library}_THREADS={threads}" for library in ("POLARS_MAX", "NUMBA_NUM")]
     python = [f"PYTHONPATH={_only_spotwise()}", "python"] if conda else [sys.executable]
     return ["env", *limits, *python, "-P", "-m", "spotwise.cli.workflow.job", record]
+
+
+def drop_rate_limit(scheduler: Any) -> None:
+    """For its default limit of 100 jobs a second, Snakemake gains a timer with each finished job
+    and never stops one. After a thousand jobs they take a whole core."""
+    limit = getattr(scheduler, "job_rate_limiter", None)
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduler.job_rate_limiter = None
 
 
 def history() -> Path:
