@@ -1,18 +1,22 @@
 # A rule's params hold what its result depends on: `flags` (settings), `code` and `sources`
 # (checksums). The last two reach no command; they are there for Snakemake to notice a change.
 
+import gc
 import sys
 
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
+# Imports and planning make many objects and little garbage.
+gc.set_threshold(200_000)
+
 try:
-    from spotwise.cli.workflow.code import code_checksum
-    from spotwise.cli.workflow.launch import drop_rate_limit, history, job_command
+    from spotwise.cli.workflow.launch import drop_rate_limit, job_command
     from spotwise.cli.workflow.outcome import Outcome
     from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
     from spotwise.cli.workflow.progress import Screen
     from spotwise.cli.workflow.resources import input_mb, memory, minutes, threads_for
+    from spotwise.cli.workflow.state import code_checksum, history
     from spotwise.cli.workflow.wildcards import none_of, one_of
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error}. Install spotwise beside Snakemake, or run `make setup`.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from spotwise.cli.workflow.progress import BRIEF
+from spotwise.cli.workflow import BRIEF
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.shipped import bundled
 

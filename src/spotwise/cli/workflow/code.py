@@ -19,7 +19,7 @@ class _Module:
 
 
 @cache
-def code_checksum(command: str, package: Path = PACKAGE) -> str:
+def source_checksum(command: str, package: Path = PACKAGE) -> str:
     """Changes with any of `source_files`, but not with where the package is installed."""
     digest = hashlib.sha256()
     for path in sorted(source_files(command, package)):

@@ -11,8 +11,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-BRIEF = "SPOTWISE_BRIEF"
-"""Set by `spotwise run`."""
+from spotwise.cli.workflow import BRIEF
 
 _LOCKED = (
     "error: another run is using this folder, or one was killed. If none is running, clear the "

@@ -10,7 +10,7 @@ from typing import Any
 from spotwise.cli.workflow.assays import assay_of
 from spotwise.cli.workflow.config import merged, read_keys, validate
 from spotwise.cli.workflow.contrasts import choose_contrasts, column_groups
-from spotwise.cli.workflow.launch import plain_path
+from spotwise.cli.workflow.state import plain_path
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.design import Design, group_design, one_channel_design, two_channel_design
 from spotwise.formats.content import is_scan
