@@ -38,7 +38,7 @@ docs: $(VENV)/.installed
 	$(BIN)/python docs/make_config.py > docs/config.md
 
 bench: setup $(VENV)/.dev
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --large
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "spotwise needs Python 3.11 or later: set PYTHON" >&2; exit 1; }

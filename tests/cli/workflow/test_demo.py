@@ -240,6 +240,7 @@ def test_a_result_records_its_versions_settings_and_inputs(finished):
     assert (record.versions["spotwise"], record.versions["polars"]) == (__version__, pl.__version__)
 
 
+@pytest.mark.slow
 def test_a_corrupt_scan_stops_the_merge_until_the_sheet_excludes_it(call, copy):
     (copy / "scans/t015.tif").write_bytes(b"II*\0 cut short")
     run = call("spotwise", "run", copy)
@@ -257,6 +258,7 @@ def test_a_corrupt_scan_stops_the_merge_until_the_sheet_excludes_it(call, copy):
     assert "note: The sample sheet excludes t015." in run.stdout
 
 
+@pytest.mark.slow
 def test_a_failed_rerun_leaves_no_stale_result(call, copy):
     sheet = copy / "config/samples.tsv"
     sheet.write_text(sheet.read_text().replace("t030\tpool", "pool\tt030"))

@@ -107,3 +107,24 @@ def test_exchanging_the_red_and_green_files_is_a_change(project):
 def test_one_channel_slides_say_which_sample_is_over_which(project):
     project("reference: wt", "file,cy5\na.tif,wt\nb.tif,ko\n")
     assert "each sample over `wt`" in make_plan([], {}).values
+
+
+def test_an_assay_has_its_own_normalisation_unless_the_user_sets_one(project):
+    paired = "file,cy3,cy5\na.tif,normal 1,tumour 1\nb.tif,normal 2,tumour 2\n"
+    project("assay: copy_number\nnormalize: {span: 0.5}", paired)
+    assert make_plan([], {}).normalize_flags(JOB) == ["--within=median", "--span=0.5"]
+    project("assay: copy_number\nnormalize: {within: none}", paired)
+    assert make_plan([], {}).normalize_flags(JOB) == ["--within=none"]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("chip: {fdr: 0.1}", "`chip` needs the line `assay: chip`"),
+        ("assay: chip\ncontrasts: {one: A - B}", "tests no `contrasts`"),
+    ],
+)
+def test_keys_that_an_assay_would_ignore_are_refused(project, config, message):
+    project(config)
+    with pytest.raises(SystemExit, match=message):
+        make_plan([], {})

@@ -51,6 +51,7 @@ def test_a_bad_scan_is_named_and_odd_names_stay_text(call, checkout, project):
     assert not any(Path(made).exists() for made in "xy")
 
 
+@pytest.mark.slow
 @pytest.mark.real_data
 def test_one_real_slide_goes_as_far_as_it_can(call, data, project):
     scans = data / "scans/apoai-c1"

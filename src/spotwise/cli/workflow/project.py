@@ -94,15 +94,10 @@ def open_project(
             demo.pop("go", None)
         keys = merged(demo, keys)
 
-    config = validate(keys, source)
-    for name in config.sections.keys() - {config.assay, "classify"}:
-        raise SpotwiseError(f"{source}: `{name}` needs the line `assay: {name}`")
-    assay = assay_of(config)
-    if assay.defaults:
-        config = validate(
-            merged(assay.defaults, {k: v for k, v in keys.items() if v is not None}), source
-        )
-    own_samples = assay.own_samples(config)
+    config = _with_assay_defaults(keys, source)
+    own_samples = assay_of(config).own_samples(config)
+    if config.contrasts and not assay_of(config).contrasts:
+        raise SpotwiseError(f"{source}: `assay: {config.assay}` tests no `contrasts`; remove them")
     for key, path in _named_files(config, own_samples is not None).items():
         if not path.is_file():
             raise SpotwiseError(
@@ -123,6 +118,14 @@ def open_project(
     except SpotwiseError as error:
         raise SpotwiseError(f"{source}: {error}") from None
     return replace(project, contrasts=contrasts, untested=untested, is_demo=is_demo)
+
+
+def _with_assay_defaults(keys: Mapping[str, Any], source: str) -> Config:
+    config = validate(keys, source)
+    if unused := config.sections.keys() - {config.assay, "classify"}:
+        raise SpotwiseError(f"{source}: `{min(unused)}` needs the line `assay: {min(unused)}`")
+    given = {key: value for key, value in keys.items() if value is not None}
+    return validate(merged(assay_of(config).defaults, given), source)
 
 
 def _from_sheet(config: Config) -> Project:
