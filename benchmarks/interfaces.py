@@ -36,7 +36,10 @@ def run(options: Options) -> None:
     print_table("One job by each interface", header, _rows(options))
     helps = {name: _help_seconds(name.split()) for name in ("", *COMMANDS)}
     slowest = max(helps, key=helps.__getitem__)
-    rows = [(f"spotwise {name} --help", f"{helps[name]:.2f}") for name in ("", slowest)]
+    rows = [
+        (" ".join(["spotwise", *name.split(), "--help"]), f"{helps[name]:.2f}")
+        for name in ("", slowest)
+    ]
     print_table("Help, and the slowest command's", ("command", "s"), rows)
 
 

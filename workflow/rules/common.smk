@@ -37,6 +37,7 @@ else:
 
 HISTORY = history()
 SECTION_OUTPUTS = []
+SLIDES_TO_DO = set(plan.slides)
 
 
 def spotwise_command(wildcards, output, threads):
@@ -59,7 +60,7 @@ def slide_threads(wildcards):
     """On one computer a core a slide is the most efficient, so only spare cores are shared out."""
     if on_cluster():
         return threads_for(plan.slide_mb(wildcards), 100)
-    return max(1, workflow.cores // len(plan.slides))
+    return max(1, workflow.cores // max(1, len(SLIDES_TO_DO)))
 
 
 def all_threads(wildcards, input):
@@ -77,6 +78,9 @@ wildcard_constraints:
 onstart:
     outcome.started()
     drop_rate_limit(workflow.scheduler)
+    SLIDES_TO_DO.intersection_update(
+        job.wildcards.get("slide") for job in workflow.dag.needrun_jobs()
+    )
 
 
 onsuccess:
