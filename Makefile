@@ -11,6 +11,7 @@ PINS = $(shell $(BIN)/python -c \
 	'import sys; print("--constraint constraints.txt" * (sys.version_info < (3, 15)))')
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINS) --editable
 EXTRACT = $(BIN)/spotwise extract sample_data/scans/t000.tif --layout sample_data/layout.gal
+PYTEST = $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 WARM_UP := $(VENV)/warm-up
 
 .PHONY: demo setup test test-slow lint docs bench
@@ -21,10 +22,10 @@ demo: setup
 setup: $(VENV)/.compiled
 
 test: setup $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: setup $(VENV)/.dev
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
