@@ -1,5 +1,6 @@
-"""What a file is, from its first bytes. This module imports nothing heavy."""
+"""What a file is, from its bytes. This module imports nothing heavy."""
 
+import hashlib
 from pathlib import Path
 
 _PICTURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"\x89PNG", b"\xff\xd8\xff")
@@ -12,3 +13,8 @@ def is_scan(path: Path) -> bool:
         return True
     with path.open("rb") as file:
         return file.read(4).startswith(_PICTURES)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -32,6 +32,13 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def left_scratch(outputs: set[Path]) -> set[Path]:
+    """The scratch files of `atomic` that a killed process left for these outputs."""
+    folders = {path.parent for path in outputs}
+    found = {path for folder in folders for path in folder.glob(".*.partial.*")}
+    return {path for path in found if path.with_name(path.name.split(".", 3)[3]) in outputs}
+
+
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     """Raise if an output is an input or another output. `None` stands for no file."""
     sources = [path for path in inputs if path is not None and path.exists()]

@@ -1,9 +1,9 @@
 """Which release of the ontology or the annotations a file is."""
 
-import hashlib
 import re
 from pathlib import Path
 
+from spotwise.formats.content import sha256
 from spotwise.formats.encoding import read_head
 
 _STATED = (
@@ -14,8 +14,7 @@ _STATED = (
 
 def file_version(path: Path) -> str:
     """The name, stated version and checksum of a file that a reader has accepted."""
-    with path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    checksum = sha256(path)[:12]
     head = read_head(path, 2**15).decode("ascii", "ignore").split("[Term]")[0]
     stated: dict[str, str] = {}
     for key, value in re.findall(_STATED, head):

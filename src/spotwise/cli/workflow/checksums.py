@@ -3,12 +3,13 @@
 import hashlib
 from pathlib import Path
 
+from spotwise.formats.content import sha256
+
 _SAMPLE = 2**16
 
 
 def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return sha256(path)[:16]
 
 
 def scan_checksum(path: Path) -> str:

@@ -1,6 +1,5 @@
 """A rule's job: one `spotwise` command, and a record of what made its results."""
 
-import hashlib
 import platform
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from typing import Any
 
 from spotwise import __version__
 from spotwise.cli import start
+from spotwise.formats.content import sha256
 
 _LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
 
@@ -19,7 +19,7 @@ def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> No
     from spotwise.formats.provenance import Record, write_record
 
     # Snakemake has removed the outputs, so whatever exists is an input.
-    inputs = {str(path): _sha256(path) for path in _paths(bound.arguments.values())}
+    inputs = {str(path): sha256(path) for path in _paths(bound.arguments.values())}
     command(*bound.args, **bound.kwargs)
     versions = {"spotwise": __version__, "python": platform.python_version()}
     versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
@@ -35,11 +35,6 @@ def _paths(values: Iterable[object]) -> Iterator[Path]:
             yield from _paths(value)
         elif is_dataclass(value) and not isinstance(value, type):
             yield from _paths(astuple(value))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _settings(bound: BoundArguments) -> dict[str, Any]:

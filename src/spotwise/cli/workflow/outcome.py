@@ -10,6 +10,7 @@ from typing import Any
 from spotwise.cli import WARNING
 from spotwise.cli.workflow.logs import at_fault, failure_lines, log_lines, warning_lines
 from spotwise.cli.workflow.plan import EXPRESSION, Plan
+from spotwise.formats.output import left_scratch
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Outcome(logging.Handler):
         if not self.workflow.touch:
             jobs = self.workflow.dag.needrun_jobs()
             outputs = {Path(path) for job in jobs for path in job.output}
-            _remove(outputs | _scratch_files(outputs))
+            _remove(outputs | left_scratch(outputs))
 
     def succeeded(self) -> None:
         jobs = list(self.workflow.dag.jobs)
@@ -78,13 +79,6 @@ class Outcome(logging.Handler):
         if any(path.parts[1] in ("grid", "import") for path in logs):
             lines.append("To go on without a slide, put `yes` in an `exclude` column of its sheet.")
         log.error("\n%s", "\n".join(lines))
-
-
-def _scratch_files(outputs: set[Path]) -> set[Path]:
-    """What a killed job left of its outputs."""
-    folders = {path.parent for path in outputs}
-    found = {path for folder in folders for path in folder.glob(".*.partial.*")}
-    return {path for path in found if path.with_name(path.name.split(".", 3)[3]) in outputs}
 
 
 def _remove(paths: Iterable[Path]) -> None:

@@ -14,6 +14,7 @@ from spotwise.errors import SpotwiseError
 from spotwise.model import Slide
 from spotwise.settings.cluster import MIN_COLUMNS
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
+from spotwise.settings.image import ScanSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.project import SAMPLES, GoSettings, GoSource
 
@@ -146,9 +147,13 @@ class Plan:
             _stop("cannot group genes by process: `go` names no `ontology`.")
         return files
 
-    def scan_flags(self, wildcards: Wildcards) -> list[str]:
+    def scan_settings(self, wildcards: Wildcards) -> ScanSettings:
+        """The sheet's `file_red` and `file_green` come before the config's `dyes`."""
         scan, dyes = self.config.scan, self._slide(wildcards).dyes
-        return setting_flags(scan.model_copy(update={"dyes": ",".join(dyes)}) if dyes else scan)
+        return scan.model_copy(update={"dyes": ",".join(dyes)}) if dyes else scan
+
+    def scan_flags(self, wildcards: Wildcards) -> list[str]:
+        return setting_flags(self.scan_settings(wildcards))
 
     def grid_flags(self, wildcards: Wildcards) -> list[str]:
         slide = self._slide(wildcards)

@@ -7,6 +7,7 @@ from typing import Any
 from spotwise.cli.workflow.checksums import file_checksum
 from spotwise.cli.workflow.flags import flags, setting_flags
 from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, Plan, Wildcards
+from spotwise.cli.workflow.resources import input_mb
 
 _RECORDS = "results/provenance/"
 
@@ -24,9 +25,7 @@ class Reporting:
     def view_flags(self, wildcards: Wildcards) -> list[str]:
         if not self.scans(wildcards):
             return []
-        dyes = self._plan.project.slides[wildcards.slide].dyes
-        named = ",".join(dyes) if dyes else self._plan.config.scan.dyes
-        return flags(blocks=self.blocks(wildcards), dyes=named)
+        return flags(blocks=self.blocks(wildcards), dyes=self._plan.scan_settings(wildcards).dyes)
 
     def report_flags(self, wildcards: Wildcards) -> list[str]:
         plan = self._plan
@@ -55,9 +54,7 @@ class Reporting:
 
     def report_mb(self, wildcards: Wildcards, input: Any) -> float:
         """Slides and contrasts are taken one at a time, so it is the rest that fills memory."""
-        return (
-            sum(Path(path).stat().st_size for path in (*input.expression, *input.sections)) / 2**20
-        )
+        return input_mb(wildcards, [*input.expression, *input.sections])
 
     def job_flags(self, wildcards: Wildcards, input: Iterable[str]) -> list[str]:
         """The jobs whose records are inputs, so none that an earlier config left behind."""
