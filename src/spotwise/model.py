@@ -120,6 +120,29 @@ class Flag(IntFlag):
     GRID_ASSUMED = 256
 
 
+def flag_weight(flags: pl.Expr, ignoring: Flag = Flag(0)) -> pl.Expr:  # noqa: B008
+    """What a spot's flags leave of its weight: 0, a half or 1.
+
+    The weight of a measured spot is this times its `usable` share, which the flags do not tell.
+
+    Parameters
+    ----------
+    flags
+        Lower-case names, comma-separated. Null is no flag.
+    ignoring
+        Flags that no longer count, such as a doubt that has been settled.
+    """
+    names = flags.fill_null("").str.split(",")
+
+    def has(wanted: Flag) -> pl.Expr:
+        tests = (names.list.contains(str(flag.name).lower()) for flag in wanted & ~ignoring)
+        return pl.any_horizontal(False, *tests)
+
+    unusable = Flag.EMPTY | Flag.GRID_UNCERTAIN | Flag.GRID_ASSUMED | Flag.REJECTED
+    weight = pl.when(has(unusable)).then(0.0).when(has(Flag.IRREGULAR)).then(0.5).otherwise(1.0)
+    return weight.cast(pl.Float32)
+
+
 @dataclass(frozen=True)
 class Grid:
     """Where every position of a layout lies on one scan."""
