@@ -33,6 +33,21 @@ def swirl(data: Path, backgrounds: tuple[str, str] = ("morphR", "morphG")) -> li
     ]
 
 
+def apoai(data: Path) -> list[pl.DataFrame]:
+    """Eight control mice and then eight knock-outs, in red, each against a pool."""
+    table = _read(data / "experiments/apoai/spots.tsv.gz")
+    return [
+        table.select(
+            *_channels(f"{n}.R", f"{n}.Rb", f"{n}.G", f"{n}.Gb"),
+            block=(col("GridROW") - 1) * 4 + col("GridCOL"),
+            row="ROW",
+            column="COL",
+            id="CLID",
+        )
+        for n in (title.removesuffix(".R") for title in table.columns if title.endswith(".R"))
+    ]
+
+
 def _unplaced() -> dict[str, pl.Expr]:
     return {"block": pl.lit(1), "row": pl.lit(1), "column": pl.int_range(pl.len()) + 1}
 

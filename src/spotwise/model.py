@@ -205,6 +205,43 @@ class Slide:
     cy5: str | None
     array: int | None = None
     """Which array of a slide that carries several, from 1: left to right, then down."""
+    turn: int | None = None
+    mirror: bool | None = None
+    """How this scan lies, where the sheet says so. See `GridSettings`."""
+    verdict: Literal["pass", "fail"] | None = None
+    """The user's own, which overrules the checks."""
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What the checks decided. Everything that merges slides follows it."""
+
+    slides: pl.DataFrame
+    """`slide cy3 cy5 verdict used reasons resemblance`, and how each agrees with its replicates.
+    `verdict` is `pass`, `warn` or `fail`."""
+    blocks: pl.DataFrame
+    """`slide block grid resemblance used row_shift column_shift correction`. The shifts are added
+    to the positions of a block whose grid was `assumed` and is now `settled`."""
+
+    @property
+    def used(self) -> set[str]:
+        return set(self.slides.filter("used")["slide"])
+
+    @staticmethod
+    def no_blocks() -> pl.DataFrame:
+        text, whole = pl.String, pl.Int64
+        kinds = (text, whole, text, pl.Float64, pl.Boolean, whole, whole, text)
+        names = [
+            "slide",
+            "block",
+            "grid",
+            "resemblance",
+            "used",
+            "row_shift",
+            "column_shift",
+            "correction",
+        ]
+        return pl.DataFrame(schema=dict(zip(names, kinds, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -213,14 +213,14 @@ def test_dye_bias_is_removed_from_an_unbalanced_swap():
 
 @pytest.mark.parametrize("count", [3, 6])
 @pytest.mark.parametrize("fault", ["noisy", "another sample"])
-def test_an_outlier_slide_is_named_and_counts_for_less(count, fault, caplog):
+def test_an_outlier_slide_is_named_and_counts_for_less(count, fault):
     tables = changed(*[1] * count)
     assert not modelled("a/r " * count, tables).slides["outlier"].any()
     good = combine("a/r " * count, tables)["a"]
     noise = np.random.default_rng(1).normal(0, 1, 1000)
     tables[1] = spots(tables[1]["M"] + noise if fault == "noisy" else 0.15 * noise)
     assert modelled("a/r " * count, tables).slides["outlier"].arg_true().to_list() == [1]
-    assert "Slide s2 is an outlier" in caplog.text
+    assert "It is an outlier" in modelled("a/r " * count, tables).slides["doubt"][1]
     default, kept = (
         (combine("a/r " * count, tables, outliers=how)["a"] - good).std()
         for how in ("downweight", "keep")

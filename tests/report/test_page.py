@@ -15,7 +15,6 @@ from PIL import Image
 from spotwise.cli import main
 from spotwise.formats.output import write_tsv
 from spotwise.formats.spots import read_spots
-from spotwise.report.attention import slide_problems
 from spotwise.report.page import make_report
 from spotwise.report.results import Results
 from spotwise.report.section import Listing, Plot, Section
@@ -106,14 +105,17 @@ def test_slides_warn_and_fail_with_their_reasons(copy):
 
     spoil("early")
     spoil("last", weight=0.0, flags=pl.lit("dirty"), A=None, M_raw=None, M=None)
-    agreement = copy.table("slides.tsv").with_columns(outlier=pl.col("slide") == "swap")
-    write_tsv(agreement, copy.folder / "results/slides.tsv")
+    folders = [Path("results/slides", name) for name in copy.table("slides.tsv")["slide"]]
+    grids = [f"--grids={folder}/blocks.tsv" for folder in folders]
+    tables = [f"{folder}/spots.tsv" for folder in folders]
+    with chdir(copy.folder):
+        main(["check", *tables, *grids, "--samples=config/samples.tsv", "-o", "results/slides.tsv"])
     page = copy.report()
     first = words(page, "summary")
-    assert "2 pass 1 warn 2 fail" in first
+    assert "3 pass 1 warn 1 fail" in first
     assert "warn early : The grid is uncertain in block 2." in first
-    assert "fail swap : It is an outlier" in first
-    assert "100% of spots have weight 0" in first.partition("fail last")[2]
+    assert all(reasons in first for reasons in copy.table("slides.tsv")["reasons"].drop_nulls())
+    assert "100% of spots have weight 0" in first.partition("fail last is left out")[2]
     assert words(page, "slides").count("no pixels to show") == 2
     p_values = copy.table("slides/middle/normalized.tsv")["p_value"]
     assert f"{(p_values < 0.01).sum()} of 360 gene spots" in words(page, "slides")
@@ -212,14 +214,3 @@ def test_another_assay_alone(visit, tmp_path):
         "\t7\t0.25\ttrue",
         "b\t3\t\u2013\ttrue",
     ]
-
-
-def test_flags_count_among_printed_spots_only():
-    top = pl.int_range(25) < 10
-    spots = pl.select(
-        kind=pl.lit("gene"), weight=1, flags=pl.when(top).then(pl.lit("dirty,saturated"))
-    )
-    problems = slide_problems(spots, None)
-    assert [text[:22] for text in problems] == ["40% of spots are dirty", "40% of spots are satur"]
-    spots = spots.with_columns(kind=pl.when(top).then(pl.lit("empty")).otherwise("kind"))
-    assert slide_problems(spots, None) == []

@@ -2,8 +2,7 @@ rule model_slides:
     """Read and weigh the slides once, however many contrasts there are."""
     input:
         tables=NORMALIZED,
-        # A swapped slide stops the merge, and so every contrast, with one message.
-        merged=EXPRESSION,
+        checked=CHECKED,
     output:
         model="results/model.npz",
         record="results/provenance/model.json",

@@ -42,6 +42,7 @@ rule report:
         imported=each(rules.import_slide.output, plan.imported),
         normalized=each(rules.normalize_slide.output, plan.slides),
         views=each(rules.view_slide.output.view, plan.slides),
+        checked=CHECKED,
         merged=rules.combine.output if plan.merges else [],
         matrix=rules.import_matrix.output.record if plan.config.matrix else [],
         expression=[EXPRESSION] if plan.has_expression else [],

@@ -31,6 +31,7 @@ COMMANDS = {
     "import-matrix": "Read a finished matrix as log2 values.",
     "convert": "Write a layout, spot table or matrix as a plain table.",
     "normalize": "Remove the dye bias of one slide.",
+    "check": "Check slides against each other, and give each a verdict.",
     "combine": "Merge normalised slides into a gene-by-sample matrix.",
     "differential": "Test every gene for a change between samples.",
     "model": "Read and weigh slides once, for many contrasts.",

@@ -5,11 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 from spotwise.expression.combine import combine_slides
 from spotwise.expression.experiment import model_slides
 from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.spots import read_spots
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
 
@@ -22,6 +21,7 @@ def combine(
     cy3: Names = None,
     cy5: Names = None,
     reference: str | None = None,
+    verdicts: VerdictsFile = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     slides_table: Path | None = None,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
@@ -47,11 +47,12 @@ def combine(
     output
         The matrix to write: log2 of sample over reference.
     slides_table
-        A table to write, of how well each slide agrees with its replicates.
+        A table to write, of each slide's verdict and how well it agrees with its replicates.
     """
     refuse_overwrite([output, slides_table], normalized)
     sheet = slides_from_flags(normalized, slides, cy3, cy5)
-    experiment = model_slides(sheet, map(read_spots, normalized), reference, between, settings)
+    tables, checked = SpotTables(normalized), verdicts_on(sheet, verdicts)
+    experiment = model_slides(sheet, tables, reference, between, settings, verdicts=checked)
     write_tsv(combine_slides(experiment), output)
     if slides_table:
         write_tsv(experiment.slides, slides_table)

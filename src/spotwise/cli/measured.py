@@ -1,13 +1,23 @@
 """Slides as the assays' commands take them: spot tables of this program or of another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
+from spotwise.cli.sheet import verdicts_on
+from spotwise.expression.check.verdicts import (
+    EXPECTED,
+    Expected,
+    decide,
+    examine_slides,
+    log_verdicts,
+    used_slides,
+)
 from spotwise.formats.encoding import read_text
 from spotwise.formats.foreign import program_of, read_foreign
 from spotwise.formats.spots import read_spots
+from spotwise.model import Slide
 from spotwise.settings.tables import TableSettings
 
 
@@ -15,6 +25,20 @@ def slide_names(tables: Sequence[Path]) -> list[str]:
     """The files' names, or their paths if the names repeat."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in tables]
     return stems if len(set(stems)) == len(stems) else list(map(str, tables))
+
+
+def read_used(
+    sheet: Sequence[Slide], verdicts: Path | None, assay: str
+) -> tuple[list[Slide], Iterator[pl.DataFrame]]:
+    """The slides that pass their checks, and their tables. By default they are checked now."""
+    paths = [slide.files[0] for slide in sheet]
+    checked = verdicts_on(sheet, verdicts)
+    if checked is None:
+        expected = EXPECTED.get(assay, Expected())
+        findings = examine_slides(sheet, map(read_measured, paths), expected=expected)
+        checked = decide(sheet, findings, merged=False)
+        log_verdicts(checked.slides)
+    return used_slides(sheet, map(read_measured, paths), checked)
 
 
 def read_measured(path: Path) -> pl.DataFrame:

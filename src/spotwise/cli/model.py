@@ -6,10 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 from spotwise.expression.experiment import model_slides
 from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.spots import read_spots
 from spotwise.formats.stages import write_model
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
@@ -23,6 +22,7 @@ def model(
     cy3: Names = None,
     cy5: Names = None,
     reference: str | None = None,
+    verdicts: VerdictsFile = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
     combine: Annotated[CombineSettings | None, Parameter(name="*")] = None,
@@ -42,6 +42,8 @@ def model(
     refuse_overwrite([output], normalized)
     sheet = slides_from_flags(normalized, slides, cy3, cy5)
     by_spot = (settings or DifferentialSettings()).by == "spot"
-    spots = map(read_spots, normalized)
-    found = model_slides(sheet, spots, reference, between, combine, by_spot=by_spot)
+    spots, checked = SpotTables(normalized), verdicts_on(sheet, verdicts)
+    found = model_slides(
+        sheet, spots, reference, between, combine, by_spot=by_spot, verdicts=checked
+    )
     write_model(vars(found) | {"design": asdict(found.design)}, output)

@@ -6,8 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.assays.protein.hits import find_hits, summarise_hits
-from spotwise.cli.measured import read_measured, slide_names
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.measured import read_used, slide_names
+from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
 from spotwise.errors import SpotwiseError
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.series import read_series
@@ -19,6 +19,7 @@ def protein(
     /,
     *,
     slides: Names = None,
+    verdicts: VerdictsFile = None,
     series: Path | None = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     settings: Annotated[ProteinSettings | None, Parameter(name="*", negative=())] = None,
@@ -47,9 +48,8 @@ def protein(
     paths = [output / f"{name}.tsv" for name in result_names(diluted)]
     refuse_overwrite(paths, [*tables, series])
     sheet = slides_from_flags(tables, slides or slide_names(tables), None, None)
-    spots = {slide.name: read_measured(slide.files[0]) for slide in sheet}
-    if len(spots) < len(sheet):
-        raise SpotwiseError("two slides have one name; give each its own with --slides")
+    used, measured = read_used(sheet, verdicts, "protein")
+    spots = {slide.name: table for slide, table in zip(used, measured, strict=True)}
     if diluted:
         from spotwise.assays.protein.lysates import reduce_series
 

@@ -11,13 +11,16 @@ import polars as pl
 from cyclopts import Parameter
 
 from spotwise.cli import WARNING
+from spotwise.cli.sheet import verdicts_on
 from spotwise.cli.workflow.logs import warning_lines
 from spotwise.errors import SpotwiseError
+from spotwise.expression.check.verdicts import decide, examine_slides
 from spotwise.formats.clusters import read_members
 from spotwise.formats.corrections import Remarked, read_remarked
 from spotwise.formats.output import atomic, refuse_overwrite
 from spotwise.formats.provenance import read_record
 from spotwise.formats.samples import excluded_slides, read_samples
+from spotwise.formats.spots import read_spots
 from spotwise.formats.summaries import (
     read_changes,
     read_cluster_names,
@@ -25,12 +28,13 @@ from spotwise.formats.summaries import (
     read_expression,
     read_items,
     read_merges,
-    read_outliers,
     read_process_profiles,
     read_quality,
     read_terms,
 )
+from spotwise.formats.verdicts import blocks_beside
 from spotwise.formats.views import Part, read_view
+from spotwise.model import Slide
 from spotwise.report.assays import assay_section
 from spotwise.report.page import file_beside, make_report
 from spotwise.report.results import (
@@ -50,8 +54,6 @@ Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)
 _PART = re.compile(r"[0-9a-f]{20}\.(js|jpg)")
 _FOLDERS = re.compile(r"(?<![^\s`(])/(?:[^\s/](?:[^/:;,`]*[^\s/:;,`])?/)+")
 """Of an absolute path. The page may be sent to others, and is the same on any machine."""
-_SAID_BY_SLIDE = ("may be a row or column off",)
-"""Warnings that a slide's own checks repeat."""
 
 
 def report(
@@ -131,13 +133,12 @@ def report(
     matrix = read_expression(expression) if expression else None
     if groups and (matrix is None or len(groups) != matrix.width - 1):
         raise SpotwiseError("give --groups once for each column of the matrix, or not at all")
-    agreement = results / "slides.tsv"
-    outliers = read_outliers(agreement) if slides and expression and agreement.exists() else set()
+    verdicts = _verdicts(slides, results).select("verdict", "reasons").rows() if slides else []
     views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
     found = Results(
         slides=[
-            SlideResults(slide, view, slide.name in outliers)
-            for slide, view in zip(slides, views, strict=True)
+            SlideResults(slide, view, *verdict)
+            for slide, view, verdict in zip(slides, views, verdicts, strict=True)
         ],
         excluded=excluded_slides(samples) if samples else (),
         matrix=matrix,
@@ -187,13 +188,20 @@ def _write_beside(parts: Mapping[str, Part], folder: Path) -> None:
         folder.rmdir()
 
 
+def _verdicts(slides: Sequence[Slide], results: Path) -> pl.DataFrame:
+    """Results that were put together by hand, or before the check stage, are checked now."""
+    path = results / "slides.tsv"
+    verdicts = verdicts_on(slides, path if blocks_beside(path).exists() else None)
+    if verdicts is None:
+        tables = (read_spots(results / "slides" / slide.name / "spots.tsv") for slide in slides)
+        verdicts = decide(slides, examine_slides(slides, tables), merged=False)
+    return verdicts.slides
+
+
 def _warnings(jobs: Sequence[str]) -> list[str]:
-    lines = warning_lines(Path("logs", f"{name}.log") for name in jobs)
-    return [
-        line.removeprefix(WARNING)
-        for line in lines
-        if not any(words in line for words in _SAID_BY_SLIDE)
-    ]
+    """Those of `check` are the verdicts, which the page shows by slide."""
+    lines = warning_lines(Path("logs", f"{name}.log") for name in jobs if name != "check")
+    return [line.removeprefix(WARNING) for line in lines]
 
 
 def _read_clustering(results: Path, name: str, *, with_terms: bool) -> Clustering:

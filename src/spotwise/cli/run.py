@@ -23,9 +23,9 @@ def run(directory: Path, /, *targets: str, profile: str | None = None) -> None:
     directory
         The folder that holds config/config.yaml. Results go to its results/ folder.
     targets
-        all (the default), grid, segment, quantify, normalize, differential, cluster, compare,
-        enrich, report, the assay's name, or files under results/. Whatever follows `--` is passed
-        to Snakemake.
+        all (the default), grid, segment, quantify, check, normalize, differential, cluster,
+        compare, enrich, report, the assay's name, or files under results/. Whatever follows `--`
+        is passed to Snakemake.
     profile
         `slurm` submits the jobs to Slurm. Or any other Snakemake profile, by name or folder.
     """

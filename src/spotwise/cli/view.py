@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from spotwise.errors import InputError
 from spotwise.formats.output import refuse_overwrite
 from spotwise.formats.spots import read_spots
-from spotwise.formats.summaries import read_block_status
+from spotwise.formats.verdicts import read_grid_blocks
 from spotwise.formats.views import write_view
 from spotwise.report.view import view_slide
 
@@ -51,5 +51,5 @@ def view(
         from spotwise.formats.scan import read_scan
 
         scan = read_scan(images, dyes=dyes.split(",") if dyes else None)
-    statuses = read_block_status(blocks) if blocks else None
+    statuses = read_grid_blocks(blocks) if blocks else None
     write_view(view_slide(measured, values, scan, statuses), output)

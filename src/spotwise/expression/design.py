@@ -1,7 +1,7 @@
 """Which samples the slides compare, and with what. It needs only the sample sheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from spotwise.errors import SpotwiseError
@@ -24,6 +24,8 @@ class Design:
     reference: str | None = None
     baseline: str | None = None
     """What the values are over, where that is no sample. Signals are over nothing."""
+    lost: tuple[str, ...] = ()
+    """The samples of the sheet whose slides all failed their checks."""
 
     @property
     def names(self) -> list[str]:
@@ -74,6 +76,35 @@ def one_channel_design(slides: Sequence[Slide], reference: str | None) -> Design
     return replace(_columns(names, f"One channel: values are {values}."), reference=reference)
 
 
+def surviving_design(
+    slides: Sequence[Slide], used: Sequence[Slide], reference: str | None, *, one_channel: bool
+) -> Design:
+    """Of the slides that are used. The reference is that of the whole sheet."""
+    make = one_channel_design if one_channel else two_channel_design
+    planned = make(slides, reference)
+    if planned.reference and all(planned.reference not in (s.cy3, s.cy5, s.name) for s in used):
+        raise SpotwiseError(
+            f"every slide of the reference `{planned.reference}` failed its checks; mend one of "
+            "them, or set another `reference`"
+        )
+    design = make(used, planned.reference)
+    lost = tuple(name for name in planned.samples if name not in design.samples)
+    return replace(design, note=planned.note, lost=lost)
+
+
+def unlinked_slides(
+    slides: Sequence[Slide], used: Collection[str], reference: str | None
+) -> list[str]:
+    """The used two-channel slides that no chain of used slides links to the reference."""
+    if len(used) == len(slides) or not all(slide.cy3 and slide.cy5 for slide in slides):
+        return []
+    if (start := two_channel_design(slides, reference).reference) is None:
+        return []
+    dyed = {slide.name: _both_samples(slide) for slide in slides if slide.name in used}
+    reached = _reached(list(dyed.values()), start)
+    return [name for name, pair in dyed.items() if pair[0] not in reached]
+
+
 def group_design(groups: Sequence[str], reference: str | None = None) -> Design:
     """The columns of a finished matrix, each in a group."""
     if not groups:
@@ -109,10 +140,15 @@ def _check_reference(reference: str | None, names: list[str]) -> None:
         )
 
 
-def _check_connected(dyed: list[tuple[str, str]], names: list[str], start: str) -> None:
+def _reached(dyed: list[tuple[str, str]], start: str) -> set[str]:
     reached = {start}
     while more := {name for pair in dyed if reached & set(pair) for name in pair} - reached:
         reached |= more
+    return reached
+
+
+def _check_connected(dyed: list[tuple[str, str]], names: list[str], start: str) -> None:
+    reached = _reached(dyed, start)
     if apart := [name for name in names if name not in reached]:
         raise SpotwiseError(
             f"no chain of slides links {_listed(apart)} to `{start}`, so they cannot be compared; "

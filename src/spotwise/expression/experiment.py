@@ -1,14 +1,15 @@
-"""Check an experiment's slides against each other, and settle what each value counts for."""
+"""Join the slides that passed their checks, and settle what each value counts for."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.expression.design import Design, one_channel_design, two_channel_design
+from spotwise.expression.check.verdicts import decide, examine_slides, log_verdicts, used_slides
+from spotwise.expression.design import Design, surviving_design
 from spotwise.expression.gather import Measured, gather_slides
 from spotwise.expression.linear import (
     CHECKED,
@@ -19,8 +20,8 @@ from spotwise.expression.linear import (
     fit_design,
 )
 from spotwise.expression.outliers import judge_slides
-from spotwise.expression.swaps import refuse_swaps
-from spotwise.model import Floats, Slide
+from spotwise.expression.swaps import POSSIBLE_SWAP, refuse_swaps
+from spotwise.model import Floats, Slide, Verdicts
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
 
@@ -40,7 +41,7 @@ class Experiment:
     design: Design
     dye_variance: float
     slides: pl.DataFrame
-    """`slide cy3 cy5 genes correlation spread outlier weight`."""
+    """`Verdicts.slides`, then `genes correlation spread outlier weight`, for all slides."""
 
     def fit(self, contrast: Floats | None = None) -> Fit:
         return fit_design(
@@ -60,23 +61,62 @@ def model_slides(
     settings: CombineSettings | None = None,
     *,
     by_spot: bool = False,
+    verdicts: Verdicts | None = None,
 ) -> Experiment:
-    """From each slide's normalised table. They are taken one at a time, and not kept."""
+    """Join the slides of an experiment, for `combine_slides` and `call_changes`.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    tables
+        Each slide's normalised table.
+    reference
+        The sample that the others are compared with. By default, the one on every slide.
+    between, settings
+        How slides are matched to each other, and how they are weighed.
+    by_spot
+        Keep every position apart, where by default the spots of a gene are merged.
+    verdicts
+        Which slides and blocks are used. By default the tables are checked here, and a warning
+        names each slide that is left out.
+
+    Raises
+    ------
+    SpotwiseError
+        If a slide looks dye-swapped, or none passes its checks.
+    """
     between, settings = between or BetweenSettings(), settings or CombineSettings()
+    checked_here = verdicts is None
+    if verdicts is None:
+        tables = list(tables) if isinstance(tables, Iterator) else tables
+        verdicts = decide(slides, examine_slides(slides, tables), reference)
+    used, tables = used_slides(slides, tables, verdicts)
     # With no name held here, the gathered values are freed as soon as the model is done with them.
-    return model_experiment(
-        slides,
-        gather_slides(slides, tables, between, by_spot=by_spot, use_errors=settings.use_errors),
+    experiment = model_experiment(
+        used,
+        gather_slides(used, tables, between, by_spot=by_spot, use_errors=settings.use_errors),
         reference,
         settings,
+        sheet=slides,
     )
+    table = _with_doubts(verdicts.slides, experiment.slides)
+    if checked_here:
+        log_verdicts(table)
+    return replace(experiment, slides=table)
 
 
 def model_experiment(
-    slides: Sequence[Slide], measured: Measured, reference: str | None, settings: CombineSettings
+    slides: Sequence[Slide],
+    measured: Measured,
+    reference: str | None,
+    settings: CombineSettings,
+    *,
+    sheet: Sequence[Slide] = (),
 ) -> Experiment:
-    """Raises if a slide looks dye-swapped."""
-    design = (one_channel_design if measured.one_channel else two_channel_design)(slides, reference)
+    """Of slides that are all used. `sheet` has those that failed as well. In place of a verdict,
+    each slide gets the `doubt` that its replicates cast on it."""
+    design = surviving_design(sheet or slides, slides, reference, one_channel=measured.one_channel)
     log.info("%s", design.note)
     genes = np.flatnonzero(measured.is_gene & np.isfinite(measured.values).any(axis=1))
     if len(genes) > _SURVEYED_GENES:
@@ -84,8 +124,10 @@ def model_experiment(
     values, own, weights = (
         array[genes] for array in (measured.values, measured.variances, measured.weights)
     )
+    doubts = [""] * len(slides)
     if settings.check_swaps and not measured.one_channel:
-        refuse_swaps(slides, measured, design.pairs)
+        for n in refuse_swaps(slides, measured, design.pairs):
+            doubts[n] = POSSIBLE_SWAP
 
     has_dye = settings.dye_bias != "none" and not measured.one_channel
     between, dye_variance = _shared_variances(values, own, weights, design.pairs, has_dye)
@@ -100,13 +142,14 @@ def model_experiment(
         log.info("Genes' own dye bias, of SD %.2f in log2, is allowed for.", dye_variance**0.5)
 
     agreement = judge_slides(values, (own + between) / weights, design.pairs, dye_variance)
-    demoted = agreement.outlier & (settings.outliers == "downweight")
+    kept = np.array([slide.verdict == "pass" for slide in slides])
+    demoted = agreement.outlier & (settings.outliers == "downweight") & ~kept
     slide_weights = np.where(demoted, agreement.spread**-2, 1)
     for n in np.flatnonzero(agreement.outlier).tolist():
-        log.warning(
-            "Slide %s is an outlier: it strays from its replicates %.1f times as far as the "
-            "median slide, and counts for %.2f of a slide. Check its scan and its samples.",
-            *(slides[n].name, agreement.spread[n], slide_weights[n]),
+        doubts[n] += (
+            f" It is an outlier: it strays from its replicates {agreement.spread[n]:.1f} times as "
+            f"far as the median slide, and counts for {slide_weights[n]:.2f} of a slide. Check its "
+            "scan and its samples."
         )
     variances = measured.variances + between
     variances /= measured.weights
@@ -114,14 +157,30 @@ def model_experiment(
     table = pl.DataFrame(
         {
             "slide": [slide.name for slide in slides],
-            "cy3": [slide.cy3 or "" for slide in slides],
-            "cy5": [slide.cy5 or "" for slide in slides],
             "genes": np.isfinite(measured.values)[measured.is_gene].sum(axis=0),
             **vars(agreement),
             "weight": slide_weights,
+            "doubt": doubts,
+            "kept": kept,
         }
     ).fill_nan(None)
     return Experiment(measured.rows, measured.values, variances, design, dye_variance, table)
+
+
+def _with_doubts(verdicts: pl.DataFrame, among_replicates: pl.DataFrame) -> pl.DataFrame:
+    """What the replicates have against a slide is part of its verdict."""
+    doubt, reasons = pl.col("doubt").fill_null("").str.strip_chars(), pl.col("reasons")
+    new = ~reasons.str.contains(doubt, literal=True)
+    return (
+        verdicts.join(among_replicates, "slide", "left", maintain_order="left")
+        .with_columns(
+            verdict=pl.when(new & ~pl.col("kept")).then(pl.lit("warn")).otherwise("verdict"),
+            reasons=pl.when(new).then((reasons + " " + doubt).str.strip_chars()).otherwise(reasons),
+            outlier=pl.col("outlier").fill_null(False),
+            weight=pl.col("weight").fill_null(0),
+        )
+        .drop("doubt", "kept")
+    )
 
 
 def _shared_variances(

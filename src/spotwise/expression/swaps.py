@@ -7,7 +7,6 @@ the glow of the print buffer, so changes must stand far out from the noise, or b
 bright genes, as they are when so many genes change that they are taken for noise.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +19,10 @@ from spotwise.expression.gather import Measured
 from spotwise.expression.linear import Pairs, fit_design
 from spotwise.model import Booleans, Floats, Slide
 
-log = logging.getLogger(__name__)
+POSSIBLE_SWAP = (
+    "Its small or faint changes run against its replicates'. Genes' dye bias does that, and is "
+    "averaged out; but check cy3 and cy5 in the sample sheet."
+)
 
 _CHANGE = 0.6
 _BEYOND_DYE_BIAS = 1.0
@@ -42,33 +44,28 @@ class Swaps:
     """Their smaller changes run against a dye swap's, which dye bias could explain."""
 
 
-def refuse_swaps(slides: Sequence[Slide], measured: Measured, pairs: Pairs) -> None:
-    """Raise for a likely swap, and warn of a possible one."""
+def refuse_swaps(slides: Sequence[Slide], measured: Measured, pairs: Pairs) -> list[int]:
+    """Raise for a likely swap, and return the slides on which one is possible."""
     changed = measured.is_gene & (np.abs(measured.values) > _CHANGE).any(axis=1)
     variances = measured.variances[changed] / measured.weights[changed]
     levels = np.nan_to_num(measured.rows["A"].to_numpy(), nan=-np.inf)
     bright = levels >= np.quantile(levels[measured.is_gene], 1 - _BRIGHT_SHARE, method="lower")
     genes = int(measured.is_gene.sum())
     swaps = _find_swaps(measured.values[changed], variances, pairs, bright[changed], genes)
-    names = [slides[n].name for n in swaps.likely or swaps.possible]
     if not swaps.likely:
-        if names:
-            log.warning(
-                "Small or faint changes on %s run against the replicates. Genes' dye bias does "
-                "that, and is averaged out; but check cy3 and cy5 in the sample sheet.",
-                ", ".join(names),
-            )
-        return
+        return swaps.possible
+    names = [slides[n].name for n in swaps.likely]
     finding = (
         f"slide {names[0]} looks dye-swapped: its ratios run against those of its replicates"
         if len(names) == 1
         else f"slides {', '.join(names)} run against their replicates: some look dye-swapped"
     )
     raise SpotwiseError(
-        f"{finding}, and averaging would cancel the signal. Exchange cy3 and cy5 of the wrong "
-        "slide in the sample sheet. If the sheet and the scans' channels are right, mark as "
-        "controls any spike-ins that were not swapped with the samples, or set "
-        "`check_swaps: false` under `combine` in the config (--no-check-swaps)"
+        f"{finding}. The data cannot tell two causes apart. Either the sample sheet is wrong, and "
+        "averaging would cancel the signal. Exchange cy3 and cy5 of the wrong slide in that case. "
+        "Or the sheet is right, and many genes have a strong dye bias of their own, as do "
+        "spike-ins that were not swapped with the samples. Then set `check_swaps: false` under "
+        "`combine` in the config (--no-check-swaps), and the dye swaps will remove that bias"
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import compress, product
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -85,17 +86,35 @@ def _read_sheet(path: Path) -> tuple[Table, list[Slide], pl.Series]:
         titles["file"] = FILE[:2]  # `Names` lists files only where nothing else does
     cells = {key: table.text(name, optional=True) for key, name in (titles | DYE_FILES).items()}
     rows = zip(pl.DataFrame(cells).iter_rows(named=True), _arrays(table), excluded, strict=True)
-    slides = [_slide(*row, table, index) for index, row in enumerate(rows)]
+    slides = [
+        replace(_slide(*row, table, index), **choices)
+        for index, (row, choices) in enumerate(zip(rows, _choices(table), strict=True))
+    ]
     _refuse_repeated_names(slides, table)
     return table, slides, excluded
 
 
 def excluded_rows(table: Table) -> pl.Series:
-    cells = table.text(_EXCLUDE, optional=True)
-    words = cells.str.to_lowercase().fill_null("no")
-    problem = "is neither yes nor no; write `yes` to leave the slide out, or leave the cell empty"
-    table.refuse(~words.is_in(_YES + _NO), cells, problem)
+    advice = "write `yes` to leave the slide out, or leave the cell empty"
+    return _yes_or_no(table, _EXCLUDE, advice).fill_null(False)
+
+
+def _yes_or_no(table: Table, title: Name, advice: str) -> pl.Series:
+    cells = table.text(title, optional=True)
+    words = cells.str.to_lowercase()
+    table.refuse(~words.is_in(_YES + _NO), cells, f"is neither yes nor no; {advice}")
     return words.is_in(_YES)
+
+
+def _choices(table: Table) -> list[dict[str, Any]]:
+    """Each row's `turn`, `mirror` and `verdict`. An empty cell gives None."""
+    turns = table.integers("turn", optional=True)
+    table.refuse(~turns.is_in([0, 90, 180, 270]), turns, "is not 0, 90, 180 or 270 degrees")
+    mirrors = _yes_or_no(table, "mirror", "write `yes` to swap left and right")
+    verdicts = table.text("verdict", optional=True).str.to_lowercase()
+    problem = "is not `pass` or `fail`; leave the cell empty to let the checks decide"
+    table.refuse(~verdicts.is_in(["pass", "fail"]), table.text("verdict", optional=True), problem)
+    return pl.DataFrame({"turn": turns, "mirror": mirrors, "verdict": verdicts}).to_dicts()
 
 
 def _refuse_unread_samples(table: Table) -> None:

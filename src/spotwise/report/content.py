@@ -111,7 +111,8 @@ class Content:
     def _across(self) -> str | None:
         slides, matrix = self._results.slides, self._results.matrix
         if slides:
-            across = across_slides(slides, [] if matrix is None else matrix.columns[1:])
+            used = [one for one in slides if one.verdict != "fail"]
+            across = across_slides(used, [] if matrix is None else matrix.columns[1:])
         else:
             across = None if matrix is None else across_columns(matrix, self._results.groups)
         if across is None:

@@ -1,5 +1,6 @@
 """The first screen of the report in a few lines, with which a run ends."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,9 +10,11 @@ _MOST = 5
 def headlines(text: Mapping[str, Any]) -> Iterator[str]:
     """`text` is that of the page."""
     if slides := text["slides"]:
-        doubted = [slide["name"] for slide in slides if slide["status"] != "pass"]
-        names = f" ({', '.join(doubted[:_MOST])}{', ...' * bool(doubted[_MOST:])})" * bool(doubted)
-        yield f"Slides: {len(slides) - len(doubted):,} passed, {len(doubted):,} doubted{names}."
+        counts = Counter(slide["status"] for slide in slides)
+        failed = [slide["name"] for slide in slides if slide["status"] == "fail"]
+        names = f" (left out: {', '.join(failed[:_MOST])}{', ...' * bool(failed[_MOST:])})"
+        tally = ", ".join(f"{counts[status]:,} {status}" for status in ("pass", "warn", "fail"))
+        yield f"Slides: {tally}{names * bool(failed)}."
     if matrix := text["matrix"]:
         yield f"Genes: {matrix['rows']:,} in {len(matrix['samples']):,} sample(s)."
     for one in text["contrasts"][:_MOST]:

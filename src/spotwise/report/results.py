@@ -16,8 +16,9 @@ from spotwise.report.section import Section
 class SlideResults:
     slide: Slide
     view: View
-    outlier: bool = False
-    """Whether it agrees with its replicates much less than they do with each other."""
+    verdict: str = "pass"
+    reasons: str = ""
+    """As in slides.tsv. A slide whose verdict is `fail` is left out of everything merged."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from spotwise.formats.corrections import Remarked, as_cell
-from spotwise.report.attention import OUTLIER
 from spotwise.report.results import SlideResults
 
 
@@ -11,15 +10,13 @@ def describe_slide(results: SlideResults) -> dict[str, Any]:
     """The view's summary, with `status`: `pass`, `warn` or `fail`."""
     summary, slide = dict(results.view.summary), results.slide
     del summary["densities"]
-    problems = [OUTLIER] * results.outlier + summary["problems"]
-    fails = results.outlier or summary["fails"]
     return summary | {
         "name": slide.name,
         "cell": as_cell(slide.name),
         "cy3": slide.cy3,
         "cy5": slide.cy5,
-        "problems": problems,
-        "status": "fail" if fails else "warn" if problems else "pass",
+        "reasons": results.reasons,
+        "status": results.verdict,
     }
 
 

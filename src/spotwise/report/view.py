@@ -7,7 +7,6 @@ import polars as pl
 
 from spotwise.formats.views import Part, View, as_part, make_view
 from spotwise.model import POSITION, Scan
-from spotwise.report.attention import printed, slide_fails, slide_problems
 from spotwise.report.composite import make_composite
 from spotwise.report.overlay import DYES
 from spotwise.report.packing import Numbers, pack
@@ -44,13 +43,16 @@ def view_slide(
         "intensities": as_part(_intensities(spots, channels)),
         "charts": as_part(slide_charts(spots, channels)),
     }
-    usable, counted = usable_spots(spots), printed(spots)
+    usable, counted = usable_spots(spots), spots.filter(pl.col("kind") != "empty")
     genes = usable.filter(kind="gene")
     p_values = genes["p_value"].drop_nulls() if "p_value" in spots else pl.Series(dtype=pl.Float64)
     counts = counted["flags"].str.split(",").explode().drop_nulls().value_counts().sort("flags")
+    by_hand = {"pinned": ["pinned", "overruled"], "uncertain": ["uncertain"]}
     statuses = {
-        status: [] if blocks is None else blocks.filter(status=status)["block"].to_list()
-        for status in ("pinned", "uncertain")
+        key: []
+        if blocks is None
+        else blocks.filter(pl.col("status").is_in(kinds))["block"].to_list()
+        for key, kinds in by_hand.items()
     }
     summary = {
         "ratios": "M" in spots,
@@ -61,8 +63,6 @@ def view_slide(
         "tested": len(p_values),
         "called": (p_values < SLIDE_P).sum(),
         "flags": counts.filter(pl.col("flags") != "").rows(),
-        "problems": slide_problems(spots, blocks),
-        "fails": slide_fails(spots),
         "densities": slide_densities(spots),
         "parts": {role: part.name for role, part in parts.items()},
     }

@@ -10,6 +10,7 @@ rule chip:
     input:
         **plan.section_files("chip"),
         ratios=ratio_files(plan, NORMALIZED),
+        checked=CHECKED,
         history=HISTORY,
     output:
         regions="results/chip/regions.tsv",

@@ -10,6 +10,7 @@ rule copy_number:
     input:
         **plan.section_files("copy_number"),
         ratios=ratio_files(plan, NORMALIZED),
+        checked=CHECKED,
         history=HISTORY,
     output:
         segments="results/copy_number/segments.tsv",

@@ -12,6 +12,7 @@ rule genotype:
             if key not in ("a", "b")
         },
         tables=matrices(plan.config) or SPOTS,
+        checked=CHECKED,
         history=HISTORY,
     output:
         calls="results/genotype/calls.tsv",

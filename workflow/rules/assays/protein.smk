@@ -6,6 +6,7 @@ rule protein:
     input:
         **plan.section_files("protein"),
         tables=SPOTS,
+        checked=CHECKED,
         history=HISTORY,
     output:
         **protein_outputs(plan.config.sections["protein"]),

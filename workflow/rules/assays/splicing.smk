@@ -7,6 +7,7 @@ if plan.slides:
         """Merge the slides into one value for each probe and sample."""
         input:
             normalized=NORMALIZED,
+            checked=CHECKED,
         output:
             intensities=INTENSITIES,
             record="results/provenance/combine.json",

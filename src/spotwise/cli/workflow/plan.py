@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
@@ -14,11 +15,12 @@ from spotwise.errors import SpotwiseError
 from spotwise.model import Slide
 from spotwise.settings.cluster import MIN_COLUMNS
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
-from spotwise.settings.image import ScanSettings
+from spotwise.settings.image import GridSettings, ScanSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.project import SAMPLES, GoSettings, GoSource
 
 EXPRESSION = "results/expression.tsv"
+VERDICTS = "results/slides.tsv"
 COMPARISON = "results/comparison/comparison.tsv"
 PROCESSES = "results/slim/profiles.tsv"
 
@@ -152,6 +154,12 @@ class Plan:
         scan, dyes = self.config.scan, self._slide(wildcards).dyes
         return scan.model_copy(update={"dyes": ",".join(dyes)}) if dyes else scan
 
+    def grid_settings(self, name: str) -> GridSettings:
+        """The sheet's `turn` and `mirror` come before the config's."""
+        slide = self.project.slides[name]
+        own = {"turn": slide.turn, "mirror": slide.mirror}
+        return self.config.grid.model_copy(update={k: v for k, v in own.items() if v is not None})
+
     def scan_flags(self, wildcards: Wildcards) -> list[str]:
         return setting_flags(self.scan_settings(wildcards))
 
@@ -160,7 +168,7 @@ class Plan:
         words = flags(layout=self.config.layout, array=slide.array)
         if slide.name in self.project.corrections:
             words += flags(corrections=self.project.corrections_file, slide=slide.name)
-        return words + self.scan_flags(wildcards) + setting_flags(self.config.grid)
+        return words + self.scan_flags(wildcards) + setting_flags(self.grid_settings(slide.name))
 
     def segment_flags(self, wildcards: Wildcards) -> list[str]:
         return self.scan_flags(wildcards) + setting_flags(self.config.segment)
@@ -178,16 +186,34 @@ class Plan:
     def normalize_flags(self, wildcards: Wildcards) -> list[str]:
         return setting_flags(self.config.normalize, without=BetweenSettings.model_fields)
 
+    def check_flags(self, wildcards: Wildcards) -> list[str]:
+        grids = [
+            f"results/slides/{name}/blocks.tsv" * (name in self.scanned) for name in self.slides
+        ]
+        words = flags(samples=self.config.samples, grids=grids, assay=self.config.assay)
+        words += flags(turn=self.config.grid.turn, mirror=self.config.grid.mirror)
+        if not (self.merges or self.config.assay == "splicing"):
+            return words
+        normalized = [f"results/slides/{name}/normalized.tsv" for name in self.slides]
+        return words + flags(normalized=normalized) + self._merge_flags()
+
+    def check_sources(self, wildcards: Wildcards) -> list[str]:
+        """With the sheet as an input, editing a comment in it would redo every merge."""
+        return [repr(replace(slide, files=())) for slide in self.project.slides.values()]
+
     def combine_flags(self, wildcards: Wildcards) -> list[str]:
         slides = self.project.slides.values()
         design = flags(
             slides=self.slides,
             cy3=[slide.cy3 or "" for slide in slides],
             cy5=[slide.cy5 or "" for slide in slides],
-            reference=self.config.reference,
+            verdicts=VERDICTS,
         )
+        return design + self._merge_flags()
+
+    def _merge_flags(self) -> list[str]:
         between = setting_flags(self.config.normalize, without=NormalizeSettings.model_fields)
-        return design + between + setting_flags(self.config.combine)
+        return flags(reference=self.config.reference) + between + setting_flags(self.config.combine)
 
     def model_flags(self, wildcards: Wildcards) -> list[str]:
         return self.combine_flags(wildcards) + setting_flags(self.config.differential)

@@ -181,6 +181,12 @@ def _imported(slides: Sequence[Slide], config: Config) -> tuple[str, ...]:
         if any(scans):
             problem = f"slide {slide.name} has both a scan and a table; give it one kind of file"
             raise InputError(config.samples, problem)
+        if slide.turn or slide.mirror:
+            raise InputError(
+                config.samples,
+                f"`turn` and `mirror` apply to scans, and slide {slide.name} is a spot table; "
+                "turn its scan in the program that made the table",
+            )
         first = owners.setdefault(slide.files[0].resolve(), slide.name)
         if first != slide.name and not config.tables.one_table:
             raise InputError(

@@ -31,6 +31,7 @@ def genome_flags(plan: "Plan") -> list[str]:
     return words + flags(
         positions=_agilent_tables(plan),
         slides=plan.slides,
+        verdicts="results/slides.tsv",
         cy3=[slide.cy3 or "" for slide in slides],
         cy5=[slide.cy5 or "" for slide in slides],
         reference=plan.config.reference,

@@ -25,7 +25,9 @@ def writes_vcf(config: Config) -> bool:
 
 
 def genotype_flags(config: Config, slides: list[str], vcf: list[str]) -> list[str]:
-    return setting_flags(_section(config), without=("a", "b")) + flags(slides=slides, vcf=vcf)
+    return setting_flags(_section(config), without=("a", "b")) + flags(
+        slides=slides, vcf=vcf, verdicts="results/slides.tsv" if slides else None
+    )
 
 
 def _section(config: Config) -> GenotypeSection:

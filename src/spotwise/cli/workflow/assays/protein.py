@@ -20,7 +20,7 @@ def protein_outputs(section: ProteinSection) -> dict[str, str]:
 
 
 def slide_flags(slides: list[str]) -> list[str]:
-    return flags(slides=slides)
+    return flags(slides=slides, verdicts="results/slides.tsv")
 
 
 ASSAY = Assay(

@@ -1,0 +1,1 @@
+"""Check each slide, alone and against the others, and decide which are used."""

@@ -1,0 +1,53 @@
+"""A slide's table as the verdicts on its blocks leave it."""
+
+import polars as pl
+
+from spotwise.model import POSITION, Flag, flag_weight
+
+_PRINTED = (*POSITION, "id", "name", "kind")
+
+
+def amended(spots: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
+    """Take the weight from bad blocks, and give settled ones their true ids and their weight.
+
+    Parameters
+    ----------
+    spots
+        A spot table, measured or normalised.
+    blocks
+        That slide's rows of `Verdicts.blocks`.
+    """
+    settled = blocks.filter("used", pl.col("grid").is_in(["assumed", "settled"]))
+    if len(settled) and "flags" in spots:
+        spots = _renumbered(spots, settled.cast({"block": spots["block"].dtype}))
+    if bad := blocks.filter(used=False)["block"].to_list():
+        lost = pl.col("block").is_in(bad)
+        spots = spots.with_columns(weight=pl.when(lost).then(0.0).otherwise("weight"))
+        # Empty positions have no weight anyway, and some assays use them as negative controls.
+        if "flags" in spots:
+            flags = pl.concat_str("flags", pl.lit("rejected"), separator=",").str.strip_prefix(",")
+            spots = spots.with_columns(flags=pl.when(lost).then(flags).otherwise("flags"))
+    return spots
+
+
+def _renumbered(spots: pl.DataFrame, settled: pl.DataFrame) -> pl.DataFrame:
+    """The measurements move and the layout stays. The line that the grid left out is missing."""
+    printed = [name for name in _PRINTED if name in spots]
+    moved = (
+        spots.drop(printed[len(POSITION) :])
+        .join(settled.select("block", "row_shift", "column_shift"), "block", "left")
+        .with_columns(
+            (pl.col(line) + pl.col(f"{line}_shift").fill_null(0)).cast(spots[line].dtype)
+            for line in ("row", "column")
+        )
+    )
+    joined = spots.select(printed).join(moved, POSITION, "left", maintain_order="left")
+    here = pl.col("block").is_in(settled["block"].to_list())
+    kept = pl.col("flags").str.replace_all(r"\b(empty|grid_assumed)\b,?", "").str.strip_suffix(",")
+    flags = pl.when(pl.col("kind") == "empty").then(pl.lit("empty")).otherwise(kept)
+    flags = flags.fill_null(str(Flag.NOT_FOUND.name).lower())
+    weight = flag_weight(flags) * pl.col("weight").is_not_null()
+    return joined.with_columns(
+        flags=pl.when(here).then(flags).otherwise("flags"),
+        weight=pl.when(here).then(weight).otherwise("weight"),
+    ).select(spots.columns)

@@ -1,0 +1,64 @@
+"""One scan that is listed twice, or was gridded twice. It would pass for a perfect replicate.
+
+True replicates can agree as closely as copies do, so the test is not agreement but shared noise.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spotwise.expression.check.finding import Finding
+from spotwise.expression.check.pattern import correlations
+from spotwise.expression.check.survey import Survey, sampled
+
+_FEWEST_SPOTS = 50
+_SAME_BACKGROUND = 0.7
+"""The fine detail of two slides' backgrounds correlates by 0.2 at most, and of two grids of one
+scan by 0.9."""
+_SAME_SPOTS = 0.9
+_WITHIN_ERRORS = 0.25
+"""Independent measurements differ by a median of 0.67 standard errors, or more."""
+
+
+def copies(surveys: Sequence[Survey]) -> Iterator[Finding]:
+    """Among slides of one layout. The first of two stays in."""
+    if len(surveys[0].print.spots) < _FEWEST_SPOTS:
+        return
+    alike = correlations(np.array([sampled(one.pattern) for one in surveys]))
+    for later, one in enumerate(surveys[1:], 1):
+        earlier = int(alike[later, :later].argmax())
+        first = surveys[earlier]
+        if not (how := _shared_noise(first, one, float(alike[later, earlier]))):
+            continue
+        yield Finding(
+            one.slide.name,
+            f"It is the same scan as slide {first.slide.name}: {how}. Give it its own file, or "
+            "take it out of the sample sheet.",
+            fails=True,
+        )
+        if (first.slide.cy3, first.slide.cy5) != (one.slide.cy3, one.slide.cy5):
+            yield Finding(
+                first.slide.name,
+                f"The same scan is listed as slide {one.slide.name}, with other samples. Check "
+                "which samples it really holds.",
+            )
+
+
+def _shared_noise(first: Survey, second: Survey, alike: float) -> str | None:
+    """How two slides show that they come from the same pixels, if they do."""
+    if alike < _SAME_SPOTS:
+        return None
+    if first.channels == second.channels and np.array_equal(first.pattern, second.pattern):
+        return "their values are identical"
+    backgrounds = correlations(np.array([first.background, second.background]))[0, 1]
+    # A new grid moves the background more than the spots. Two made-up tables may share one whole.
+    if _SAME_BACKGROUND < backgrounds <= alike:
+        return f"even their backgrounds agree from spot to spot (r = {backgrounds:.2f})"
+    differences = first.values - second.values
+    clear = np.isfinite(differences)
+    if clear.sum() >= _FEWEST_SPOTS:
+        differences = differences[clear] - np.median(differences[clear])
+        errors = np.hypot(first.errors, second.errors)[clear]
+        if np.median(np.abs(differences) / errors) < _WITHIN_ERRORS:
+            return "their values agree far more closely than the noise of their pixels allows"
+    return None

@@ -1,0 +1,22 @@
+"""What a check has to say about a slide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_MOST_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    slide: str
+    text: str
+    """What is wrong and what to do about it, in whole sentences."""
+    fails: bool = False
+    """Whether the slide is left out for it. Otherwise it is a warning."""
+
+
+def named_blocks(numbers: Sequence[int]) -> str:
+    """Such as `block 3` or `blocks 1, 2`."""
+    more = len(numbers) - _MOST_NAMED
+    listed = ", ".join(map(str, numbers[:_MOST_NAMED])) + f" and {more} more" * (more > 0)
+    return f"block{'s' * (len(numbers) > 1)} {listed}"
