@@ -16,6 +16,34 @@ from spotwise.settings.tables import TableSettings
 
 log = logging.getLogger(__name__)
 
+# NaN is spelt out, since `nan` and `Nan` are genes of the fly and the mouse.
+_NO_GENE = (
+    r"(?i:<?n/?a>?|n\.a\.?|null|none|unknown|unassigned|unannotated|undefined|missing"
+    r"|no[ _]?(id|name|gene|match|symbol)|not[ _](available|assigned|applicable|found)"
+    r"|#(n/a|ref!|name\?|value!|num!|null!|div/0!))|NaN|0|[-\u2013\u2014?._/\s]*"
+)
+# A month needs a mark between it and its number: DEC1, OCT4 and SEP15 are genes.
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|sept|oct|nov|dec)"
+_DATE = (
+    rf"(?i:\d\d?[-/ ]{_MONTH}([-/ ](\d\d){{1,2}})?|{_MONTH}-\d\d)"
+    r"|((19|20)\d\d[-/](0[1-9]|1[0-2])[-/][0-3]\d|[0-3]?\d[/.][0-3]?\d[/.](19|20)\d\d)"
+    r"([ T]0?0:00(:00)?)?"
+)
+
+
+def placeholder_ids(ids: pl.Series) -> pl.Series:
+    """Mark the ids that name no single gene, so that rows which share one are not merged.
+
+    These are empty cells, words for a missing value such as `NA` and `---`, and the dates that a
+    spreadsheet makes of gene symbols: both MARCH1 and MARC1 become `1-Mar`.
+
+    Parameters
+    ----------
+    ids
+        The ids as text.
+    """
+    return ids.str.strip_chars().str.contains(f"^(?:{_NO_GENE}|{_DATE})$").fill_null(True)
+
 
 def identities(measured: Measured, settings: TableSettings, layout: Path | None) -> pl.DataFrame:
     """`id name kind` for each row. With no ids anywhere, a spot is named for its position."""
