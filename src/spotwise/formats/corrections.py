@@ -16,6 +16,8 @@ _TITLES = ("slide", "action", "block", "row", "column", "x", "y")
 _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "reason")
 _COMMENT = re.compile(r'(?:^\s*"?|(?<=[ \t,;])(?=#(?: |$)))#(.*)')
 _QUOTED_SLIDE = re.compile(rb'(?m)^"(?:[^"\n]|"")*"(?=\t(?:pin|reject)\t)')
+# No scan is 100,000 pixels long, so 412.125 can only be a decimal.
+_MAYBE_THOUSANDS = r"^\+?[1-9]\d?[.,]\d{3}$"
 _HASH = "\ue000"
 """Stands for a `#` in a slide's quoted name while comments are taken out."""
 
@@ -98,6 +100,9 @@ def _corrections(table: Table) -> list[tuple[str | None, Correction]]:
     counts = [table.integers(name, optional=name != "block") for name in ("block", "row", "column")]
     for numbers in counts:
         table.refuse(numbers < 1, numbers, "is below 1, where counting starts")
+    for cells in (table.text(name, optional=True) for name in ("x", "y")):
+        problem = "could be a decimal or thousands; write whole pixels, with no separator"
+        table.refuse(cells.str.contains(_MAYBE_THOUSANDS), cells, problem)
     place = [table.numbers(name, optional=True) for name in ("x", "y")]
     fixes = [Correction(*row) for row in pl.DataFrame([actions, *counts, *place]).iter_rows()]
     pinned: dict[tuple[str | None, int], int] = {}

@@ -33,6 +33,8 @@ _SQUARE_ROOT = 2
 _MAX_PAGES, _MAX_TILE = 64, 2**24
 _PADDING = 7
 """Bytes that a writer may add to a strip."""
+_SAMPLE = (512, 2**20)
+"""The fewest and most bytes of a strip from which their order is judged."""
 _OF_BYTES = (
     *(COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS),
     *(COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA),
@@ -110,6 +112,7 @@ def _check_apart(
 def _stored(page: TiffPage, path: Path) -> Array:
     """The page's values, in the shape `page.shaped`."""
     first = _checked_first_piece(page, path)
+    _check_byte_pairs(page, path)
     whole_bytes = page.dtype is not None and page.bitspersample == 8 * page.dtype.itemsize
     lone_strip = len(page.dataoffsets) == 1 and not page.is_tiled
     if not (first and lone_strip and whole_bytes and page.predictor <= PREDICTOR.HORIZONTAL):
@@ -153,6 +156,22 @@ def _checked_first_piece(page: TiffPage, path: Path) -> bytes | None:
     if not (size <= stored <= size + _PADDING or stored == padded):
         raise corrupt(path, "its pixels do not fit its size and compression")
     return unpacked
+
+
+def _check_byte_pairs(page: TiffPage, path: Path) -> None:
+    """An offset that is an odd number of bytes out puts each pixel's noise in its high byte."""
+    if page.compression != COMPRESSION.NONE or page.bitspersample != 16:
+        return
+    file = page.parent.filehandle
+    for start, size in zip(page.dataoffsets, page.databytecounts, strict=True):
+        if start % 2 and size >= _SAMPLE[0]:
+            file.seek(start)
+            data = file.read(min(size, _SAMPLE[1]) // 2 * 2)
+            pairs = np.frombuffer(data, np.uint8).reshape(-1, 2).astype(int)
+            steps = np.abs(np.diff(pairs, axis=0)).mean(axis=0)
+            low, high = steps if page.parent.byteorder == "<" else steps[::-1]
+            if high > 4 * low > 0:
+                raise corrupt(path, "its pixels do not start where it says")
 
 
 def _dye(page: TiffPage) -> Dye | None:

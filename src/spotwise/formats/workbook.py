@@ -11,6 +11,8 @@ import logging
 import resource
 import subprocess
 import sys
+import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,12 +23,14 @@ log = logging.getLogger(__name__)
 MEMORY, EXPANSION = 256 * 2**20, 100
 """A workbook may take this many bytes of memory, and this many times its own size more."""
 _SECONDS, _SECONDS_A_BYTE = 10, 1e-5
-_DAMAGED = 3
+_DAMAGED, _CHECKSUM = 3, 4
 
 
 def workbook_text(raw: bytes, path: Path) -> bytes:
     """The first visible sheet that holds anything, with a line for each of its rows."""
     child = subprocess.run([sys.executable, "-P", "-m", __name__], input=raw, capture_output=True)
+    if child.returncode == _CHECKSUM:
+        raise InputError(path, "the workbook is damaged, for its checksum fails; copy it again")
     if child.returncode == _DAMAGED:
         raise InputError(
             path, "this is a zip file or a damaged workbook; save it as xlsx or tab-separated text"
@@ -60,11 +64,14 @@ def _convert() -> None:
         with suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(kind, (limit, limit))
     try:
+        # Calamine stops at the last cell, before the checksum would be compared.
+        if raw.startswith(b"PK") and zipfile.ZipFile(io.BytesIO(raw)).testzip():
+            sys.exit(_CHECKSUM)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         shown = [s.name for s in book.sheets_metadata if str(s.visible).endswith(".Visible")]
         every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
         sheets = [sheet for sheet in every if sheet.height]
-    except CalamineError:
+    except (CalamineError, zipfile.BadZipFile, zlib.error):
         sys.exit(_DAMAGED)
     text = io.StringIO()
     print(json.dumps([sheet.name for sheet in sheets]), file=text)
