@@ -21,6 +21,7 @@ def import_(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     layout: Path | None = None,
     slide: str | None = None,
+    keep_conflict: Annotated[bool, Parameter(negative=())] = False,
     settings: Annotated[TableSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Read another program's spot table as spotwise's own.
@@ -38,12 +39,23 @@ def import_(
         A GAL file or a table that gives the spots their ids.
     slide
         What `{slide}` stands for in a column's title.
+    keep_conflict
+        Go on if the layout contradicts most of the table's own ids, and write those as `table_id`.
     """
     refuse_overwrite([output], [*files, layout])
-    write_spots(read_imported(files, settings or TableSettings(), layout, slide), output)
+    spots = read_imported(
+        files, settings or TableSettings(), layout, slide, keep_conflict=keep_conflict
+    )
+    write_spots(spots, output)
 
 
 def read_imported(
-    files: list[Path], settings: TableSettings, layout: Path | None, slide: str | None = None
+    files: list[Path],
+    settings: TableSettings,
+    layout: Path | None,
+    slide: str | None = None,
+    *,
+    keep_conflict: bool = False,
 ) -> pl.DataFrame:
-    return net_signals(read_foreign(files, settings, layout=layout, slide=slide)).sort(POSITION)
+    spots = read_foreign(files, settings, layout=layout, slide=slide, keep_conflict=keep_conflict)
+    return net_signals(spots).sort(POSITION)

@@ -12,10 +12,10 @@ from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats import agilent, csiro_spot, genepix, imagene, nimblegen, scanalyze
 from spotwise.formats.dyes import WAVELENGTHS, dye_from_word, dye_in_name
 from spotwise.formats.encoding import read_text
-from spotwise.formats.identities import identities
 from spotwise.formats.measured import Measured, Reading
 from spotwise.formats.named_columns import read_named
 from spotwise.formats.positions import stops_in_a_block
+from spotwise.formats.spot_ids import spot_ids
 from spotwise.model import POSITION, Flag
 from spotwise.settings.tables import TableSettings
 
@@ -40,8 +40,12 @@ def read_foreign(
     *,
     layout: Path | None = None,
     slide: str | None = None,
+    keep_conflict: bool = False,
 ) -> pl.DataFrame:
-    """One slide, in the first file's order, with `C_foreground` and `C_background` a channel."""
+    """One slide, in the first file's order, with `C_foreground` and `C_background` a channel.
+
+    With `keep_conflict`, ids that the layout contradicts are kept as `table_id`, and are no error.
+    """
     if settings.one_table:
         if not slide:
             raise SpotwiseError("a column's title has `{slide}`; say which slide with --slide")
@@ -62,7 +66,7 @@ def read_foreign(
         ):
             raise measured.table.error("the last block stops here; the file is cut short", -1)
         files.append(measured)
-    spots = assemble(files, settings, layout)
+    spots = assemble(files, settings, layout, keep_conflict=keep_conflict)
     if "signal_foreground" not in spots and not {"red_foreground", "green_foreground"} <= {
         *spots.columns
     }:
@@ -103,10 +107,15 @@ def _lines_with(words: Sequence[bytes], text: bytes) -> Iterator[bytes]:
 
 
 def assemble(
-    files: Sequence[Measured], settings: TableSettings, layout: Path | None = None
+    files: Sequence[Measured],
+    settings: TableSettings,
+    layout: Path | None = None,
+    *,
+    keep_conflict: bool = False,
 ) -> pl.DataFrame:
     """Put a slide's files, dyes, ids and flags together."""
     first = files[0]
+    _refuse_unused(settings, first, layout)
     orders = [_order(first, file) for file in files]
     readings = [
         (r, order) for file, order in zip(files, orders, strict=True) for r in file.readings
@@ -120,7 +129,7 @@ def assemble(
             channels[f"{channel}_background"] = reading.background.gather(order)
     told = ", ".join(f"{r.label} is {dye}" for (r, _), dye in zip(readings, dyes, strict=True))
     log.info("%s: %s, %d spots; %s", first.table.path, first.program, len(first.spots), told)
-    words = identities(first, settings, layout)
+    words = spot_ids(first, settings, layout, keep_conflict=keep_conflict)
     marks = {flag: pl.repeat(False, len(words), eager=True) for flag in Flag}
     for file, order in zip(files, orders, strict=True):
         for flag, where in file.flags.items():
@@ -139,6 +148,25 @@ def assemble(
     )
 
 
+def _refuse_unused(settings: TableSettings, file: Measured, layout: Path | None) -> None:
+    unused = {
+        f"{dye}_background": f"goes with `{dye}`, which is not set"
+        for dye in ("red", "green", "signal")
+        if not getattr(settings, dye)
+    }
+    named = file.program not in _READERS
+    if not named:
+        why = f"goes with `red` and `green`, or `signal`; {file.program}'s own columns are known"
+        unused |= dict.fromkeys(("block", "row", "column", "bad"), why)
+    if named or file.program == "NimbleGen":
+        unused["foreground"] = "chooses between a mean and a median, and one column is read"
+    if not layout and (not named or settings.block or settings.row or settings.column):
+        unused["key"] = "joins a table with positions to a layout, and none is given"
+    for key in settings.model_dump(exclude_defaults=True):
+        if key in unused:
+            raise InputError(file.table.path, f"`{key}` {unused[key]}; remove it")
+
+
 def _order(first: Measured, other: Measured) -> pl.Series:
     """The row of `other` for each row of `first`."""
     rows = first.spots.join(other.spots.with_row_index(), POSITION, "left", maintain_order="left")
@@ -151,6 +179,8 @@ def _order(first: Measured, other: Measured) -> pl.Series:
 
 def _dyes(readings: Sequence[Reading], path: Path, settings: TableSettings) -> list[str]:
     if len(readings) == 1:
+        if "," in ",".join(settings.dyes or ()):
+            raise InputError(path, "has one channel, and `dyes` names more; remove `dyes`")
         return ["signal"]
     labels = ", ".join(reading.label for reading in readings)
     dyes = [reading.dye or dye_in_name(reading.label) for reading in readings]

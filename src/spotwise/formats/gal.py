@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.formats.atf import read_records, write_atf
+from spotwise.formats.identities import kept_apart
 from spotwise.formats.kinds import spot_kind
 from spotwise.formats.positions import check_spot_count, read_positions, stops_in_a_block
 from spotwise.formats.text import Table, read_table
@@ -39,7 +40,7 @@ def read_gal(path: Path) -> Layout:
         raise table.error("every spot is blank or empty; fill in the ID column")
     block_type = records.get("blocktype")
     staggered = block_type not in ("0", "0.0") if block_type else None
-    return Layout(_blocks(spots, records, table), spots, staggered)
+    return Layout(_blocks(spots, records, table), kept_apart(spots), staggered)
 
 
 def write_gal(layout: Layout, path: Path) -> None:

@@ -1,20 +1,8 @@
-"""The id, name and kind of another program's spots, from its table or from a layout."""
-
-import logging
-import re
-from pathlib import Path
+"""Ids that name no single gene."""
 
 import polars as pl
 
-from spotwise.errors import InputError
-from spotwise.formats.gal import read_gal
-from spotwise.formats.kinds import spot_kind
-from spotwise.formats.measured import Measured
-from spotwise.formats.text import Table, read_table
 from spotwise.model import POSITION
-from spotwise.settings.tables import TableSettings
-
-log = logging.getLogger(__name__)
 
 # NaN is spelt out, since `nan` and `Nan` are genes of the fly and the mouse.
 _NO_GENE = (
@@ -45,76 +33,29 @@ def placeholder_ids(ids: pl.Series) -> pl.Series:
     return ids.str.strip_chars().str.contains(f"^(?:{_NO_GENE}|{_DATE})$").fill_null(True)
 
 
-def identities(measured: Measured, settings: TableSettings, layout: Path | None) -> pl.DataFrame:
-    """`id name kind` for each row. With no ids anywhere, a spot is named for its position."""
-    if layout and not settings.key:
-        words = _by_position(measured, layout)
-    elif layout and settings.key:
-        words = _by_key(measured, settings, settings.key, layout)
-    else:
-        words = _words(measured.table, measured, settings)
-        if words["id"].is_null().all():
-            log.warning("%s names no genes; give a layout that does", measured.table.path)
-            places = measured.spots.select(pl.concat_str(POSITION, separator="-")).to_series()
-            words = words.with_columns(id=places)
-    words = words.fill_null("")
-    kind = spot_kind(*map(pl.col, ("id", "name", "type")))
-    for pattern in settings.controls:
-        parts = (".".join(map(_literal, part.split("?"))) for part in pattern.split("*"))
-        matches = pl.any_horizontal(pl.all().str.contains(f"^{'.*'.join(parts)}$"))
-        if not words.select(matches.any()).item():
-            log.warning("no spot matches the `controls` pattern `%s`", pattern)
-        kind = pl.when(matches).then(pl.lit("control")).otherwise(kind)
-    return words.select("id", "name", kind=kind)
+def kept_apart(spots: pl.DataFrame) -> pl.DataFrame:
+    """Give each gene's spot that shares a placeholder id an id of its own.
 
+    That is its name, if no other spot goes by it, or else its position, such as 3-1-12. Where the
+    ids say nothing at all, the names take their place, and spots of one name are replicates.
 
-def _literal(text: str) -> str:
-    return re.sub(r"[\\.+()|\[\]{}^$]", r"\\\g<0>", text)
-
-
-def _words(table: Table, measured: Measured, settings: TableSettings) -> pl.DataFrame:
-    return pl.DataFrame(
-        {
-            "id": table.text(settings.id or measured.id, optional=not settings.id),
-            "name": table.text(settings.name or measured.name, optional=not settings.name),
-            "type": table.text(settings.kind or measured.kind, optional=not settings.kind),
-        }
-    ).with_columns(pl.col("id").fill_null(pl.col("name")))
-
-
-def _by_key(measured: Measured, settings: TableSettings, key: str, path: Path) -> pl.DataFrame:
-    layout = read_table(path, required=[key, settings.id or ("id", "name")])
-    known, asked = layout.text(key), measured.table.text(key)
-    layout.refuse(~known.is_first_distinct(), known, "is listed twice")
-    measured.table.refuse(
-        ~asked.is_in(known.implode()).fill_null(False), asked, f"is not in {path}"
+    Parameters
+    ----------
+    spots
+        `block row column id name kind`, with no nulls, and any other columns.
+    """
+    identifier, name, gene = pl.col("id"), pl.col("name"), pl.col("kind") == "gene"
+    ids = spots.filter(gene & (identifier != ""))["id"]
+    blank = ids.filter(placeholder_ids(ids))
+    shared = blank.filter(blank.is_duplicated())
+    if shared.is_empty():
+        return spots
+    telling = ~placeholder_ids(spots["name"])
+    if len(blank) < len(ids):
+        telling &= spots["name"].is_unique() & ~spots["name"].is_in(ids.implode())
+    unnamed = gene & identifier.is_in(shared.unique().implode())
+    own = pl.when(telling).then(name).otherwise(pl.concat_str(POSITION, separator="-"))
+    return spots.with_columns(
+        id=pl.when(unnamed).then(own).otherwise(identifier),
+        name=pl.when(unnamed & (name == "")).then(identifier).otherwise(name),
     )
-    words = _words(layout, measured, settings).with_columns(key=known)
-    return asked.to_frame("key").join(words, "key", "left", maintain_order="left").drop("key")
-
-
-def _by_position(measured: Measured, path: Path) -> pl.DataFrame:
-    layout, table = read_gal(path), measured.table
-    sizes = pl.DataFrame(
-        [(block.number, block.rows, block.columns) for block in layout.blocks],
-        dict.fromkeys(("block", "rows", "columns"), pl.Int32),
-        orient="row",
-    )
-    spots = measured.spots.join(sizes, "block", "left", maintain_order="left")
-    inside = (spots["row"] <= spots["rows"]) & (spots["column"] <= spots["columns"])
-    if (outside := ~inside.fill_null(False)).any():
-        row = outside.arg_true()[0]
-        place = "block {}, row {}, column {}".format(*spots.select(POSITION).row(row))
-        raise table.error(f"{place} is not in {path}; give this slide's own layout", row)
-    if absent := len(layout.spots.join(spots, POSITION, "anti")):
-        if any(layout.spots[name].max() != spots[name].max() for name in POSITION):
-            raise InputError(
-                table.path,
-                f"lacks {absent} spots of {path}, with whole blocks, rows or columns; "
-                "check that the layout is this slide's and that the table is not cut short",
-            )
-        log.warning("%s lacks %d spots of %s", table.path, absent, path)
-    words = spots.join(layout.spots, POSITION, "left", maintain_order="left")
-    if differ := (table.text(measured.id, optional=True) != words["id"]).sum():
-        log.warning("%s: %d ids differ from those in %s, which are used", table.path, differ, path)
-    return words.select("id", "name", type="kind")

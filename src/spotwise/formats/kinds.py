@@ -31,6 +31,12 @@ _CONTROL = (
     rf"|{_WEAK_WORD}{_GAP}{_QUALIFIER})({_GAP}{_QUALIFIER})*([ _-][a-z]\d*)?"
     rf"|ercc-\d{{5}}|ge_brightcorner"
 )
+# Agilent's spike-ins and other control probes, which keep their names on every design.
+_AGILENT = (
+    r"\([-+]\)(E1A|eQC|Pro25G|3xSLv1)[\w.-]*|(E1A_)?r60_[an]?\d+|3xSLv1|Pro25G([_-]\w+)?|eQC(-\d+)?"
+    r"|ERCC-\d{5}_\d+|ETG\d\d_\d+|DCP_\d+_\d+|NC[12]_\d{8}|PC_\d{8}|SRN_\d{6}"
+    r"|\w*(Bright|Dark)Corner\d*|SCorner\d+|(dmr|hur|mr)_\d+a?(_\d+)?"
+)
 _CONTROL_TYPE = rf"pos(itive)?|neg(ative)?|[-+]?1|true|yes|ignore|{_WEAK_WORD}|{_CONTROL}"
 
 
@@ -42,7 +48,7 @@ def spot_kind(identifier: pl.Expr, name: pl.Expr, control_type: pl.Expr) -> pl.E
 
     nameless = says("-*", identifier) & says("-*", name)
     control = (
-        says(_CONTROL, identifier, name)
+        says(f"{_CONTROL}|(?-i:{_AGILENT})", identifier, name)
         | says(_CONTROL_TYPE, control_type)
         | says("anchor", identifier)
     )

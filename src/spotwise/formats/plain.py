@@ -25,10 +25,12 @@ def read_plain(path: Path, settings: TableSettings) -> tuple[pl.DataFrame, list[
     if is_scan(path):
         raise InputError(path, "this is a scan, not a table; measure it with `spotwise extract`")
     text = read_text(path)
+    if not is_geo(text) and (measured := recognise(path, text, settings)):
+        spots = assemble([measured], settings)
+        return spots, _others(measured.table, spots)
+    if given := settings.model_dump(exclude_defaults=True):
+        raise InputError(path, f"is no spot table, so `{min(given)}` does not apply; remove it")
     if not is_geo(text):
-        if measured := recognise(path, text, settings):
-            spots = assemble([measured], settings)
-            return spots, _others(measured.table, spots)
         if re.search(_LAYOUT, text[:200_000]):
             spots = read_gal(path).spots
             return spots, _others(read_table(path, required=POSITION, text=text), spots)
