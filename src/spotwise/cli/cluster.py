@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.import_matrix import read_log2
+from spotwise.cli.exact import Exact, read_values
 from spotwise.cluster.distances import BY_LEVEL
 from spotwise.cluster.genes import cluster_genes
 from spotwise.errors import InputError, SpotwiseError
@@ -23,6 +23,7 @@ def cluster(
     /,
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     settings: Annotated[ClusterSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
 ) -> None:
@@ -40,7 +41,7 @@ def cluster(
     paths = [output / name for name in ("heatmap.tsv", "quality.tsv", "clusters.tsv")]
     folder, settings = output / "treeview", settings or ClusterSettings()
     refuse_overwrite([output, *paths, *viewer_files(folder)], [matrix])
-    expression = read_log2(matrix, values or MatrixSettings())
+    expression = read_values(matrix, values, exact=exact)
     try:
         result = cluster_genes(expression, settings)
     except SpotwiseError as error:

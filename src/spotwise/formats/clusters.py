@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from spotwise.formats.results import read_written
 from spotwise.formats.text import MISSING, Table, read_table
 
 _GENE = ("gene", "gene_id", "id", "orf", "yorf")
@@ -12,7 +13,6 @@ _LABEL = ("class", "label", *_CLUSTER)
 
 
 def _clusters(table: Table) -> pl.DataFrame:
-    table = table.without_totals(table.text(_GENE).name)
     genes, clusters = table.text(_GENE), table.integers(_CLUSTER)
     if genes.is_empty():
         raise table.error("there are no genes below the titles")
@@ -23,7 +23,7 @@ def _clusters(table: Table) -> pl.DataFrame:
 
 def read_members(path: Path) -> pl.DataFrame:
     """`gene` or `sample`, and `cluster`, of a clusters.tsv that spotwise wrote."""
-    table = read_table(path, required=[("gene", "sample"), "cluster"])
+    table = read_written(path, required=[("gene", "sample"), "cluster"])
     return pl.DataFrame([table.text(("gene", "sample")), table.integers("cluster")])
 
 
@@ -49,12 +49,17 @@ def read_known(path: Path) -> pl.DataFrame:
     return rows.select("id", cluster=pl.when(label == "0").then(0).otherwise(label.rank("dense")))
 
 
-def read_clusters_or_changes(path: Path) -> pl.DataFrame:
-    """`gene cluster` (0 is none), or `gene log2_fold_change q_value` of a differential table."""
-    table = read_table(path, required=[_GENE, (*_CLUSTER, "log2_fold_change")])
+def read_clusters_or_changes(path: Path, *, exact: bool = False) -> pl.DataFrame:
+    """`gene cluster` (0 is none), or `gene log2_fold_change q_value` of a differential table.
+
+    `exact` is for a table that spotwise wrote.
+    """
+    read = read_written if exact else read_table
+    table = read(path, required=[_GENE, (*_CLUSTER, "log2_fold_change")])
+    if not exact:
+        table = table.without_totals(table.text(_GENE).name)
     if table.find(_CLUSTER):
         return _clusters(table)
-    table = table.without_totals(table.text(_GENE).name)
     genes, q_values = table.text(_GENE), table.numbers("q_value")
     table.refuse(genes.is_null(), genes, "names no gene")
     table.refuse((q_values < 0) | (q_values > 1), q_values, "is not between 0 and 1")

@@ -28,6 +28,12 @@ def read_text(path: Path) -> bytes:
         return _as_text(_read_bytes(path), path)
 
 
+def read_bytes(path: Path) -> bytes:
+    """A file as it is, or unpacked if it is gzipped."""
+    with _reading(path):
+        return _read_bytes(path)
+
+
 def _as_text(raw: bytes, path: Path) -> bytes:
     if raw.startswith(_WORKBOOKS):
         from spotwise.formats.workbook import workbook_text

@@ -1,16 +1,21 @@
 """spots.tsv, the table of one slide's measurements."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
+from spotwise.errors import InputError
 from spotwise.formats.dyes import WAVELENGTHS
+from spotwise.formats.identities import kept_apart
 from spotwise.formats.output import write_tsv
 from spotwise.formats.positions import read_positions
+from spotwise.formats.results import read_written
 from spotwise.formats.text import Table, read_table
 from spotwise.model import POSITION
 
-_TEXT = ("id", "name", "kind", "flags")
+_LABELS = ("id", "name", "kind")
+_TEXT = (*_LABELS, "flags", "table_id")
 _KINDS = ("gene", "control", "empty")
 _CHANNELS = (*WAVELENGTHS, "signal")
 _NUMBERS = (
@@ -23,10 +28,18 @@ _NUMBERS = (
 def read_spots(path: Path) -> pl.DataFrame:
     """Read a spot table, measured or normalised, in block, row and column order.
 
-    `id name kind flags` are never null. Numbers are Float64, null where missing. A column that
-    spotwise does not write stays text.
+    `id name kind flags table_id` are never null. Numbers are Float64, null where missing. A column
+    that spotwise does not write stays text.
     """
-    table = read_table(path, required=[*POSITION, "id"])
+    # Only a table that another program has written or saved again needs the lenient reader.
+    with suppress(InputError):
+        table = read_written(path, required=[*POSITION, *_LABELS])
+        if {*table.titles} <= {*POSITION, *_TEXT, *_NUMBERS}:
+            return _spots(table)
+    return _spots(read_table(path, required=[*POSITION, "id"]))
+
+
+def _spots(table: Table) -> pl.DataFrame:
     columns = {table.find(name): read for name, read in read_positions(table).to_dict().items()}
     for name in (*_TEXT, *_NUMBERS):
         if title := table.find(name):
@@ -34,6 +47,8 @@ def read_spots(path: Path) -> pl.DataFrame:
             columns[title] = cells.alias(name)
     spots = pl.DataFrame([columns.get(cells.name, cells) for cells in table.frame])
     spots = _checked(spots, table)
+    absent = {k: pl.lit(v) for k, v in {"name": "", "kind": "gene"}.items() if k not in spots}
+    spots = kept_apart(spots.with_columns(**absent)).drop(*absent)
     # Sorting copies the table, and those that spotwise wrote are in order already.
     in_order = spots.select(pl.arg_sort_by(POSITION)).to_series().is_sorted()
     return spots if in_order else spots.sort(POSITION)

@@ -4,25 +4,25 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 
 
 def read_block_status(path: Path) -> pl.DataFrame:
     """`block status` of a blocks.tsv."""
-    table = read_table(path, required=["block", "status"])
+    table = read_written(path, required=["block", "status"])
     return pl.DataFrame({"block": table.integers("block"), "status": table.text("status")})
 
 
 def read_outliers(path: Path) -> set[str]:
     """The slides that a slides.tsv calls outliers."""
-    table = read_table(path, required=["slide", "outlier"])
-    return set(table.text("slide").filter(table.text("outlier").str.to_lowercase() == "true"))
+    table = read_written(path, required=["slide", "outlier"])
+    return set(table.text("slide").filter(table.text("outlier") == "true"))
 
 
 def read_changes(path: Path) -> pl.DataFrame:
     """A contrast's `gene name kind comparison log2_fold_change t p_value q_value A`."""
     numbers = ("log2_fold_change", "t", "p_value", "q_value")
-    table = read_table(path, required=["gene", "comparison", *numbers])
+    table = read_written(path, required=["gene", "comparison", *numbers])
     text = {
         name: table.text(name, optional=True) for name in ("gene", "name", "comparison", "kind")
     }
@@ -32,7 +32,7 @@ def read_changes(path: Path) -> pl.DataFrame:
 
 def read_expression(path: Path) -> pl.DataFrame:
     """An expression.tsv, row for row: `gene`, then a Float64 column a sample."""
-    table = read_table(path, required=["gene"])
+    table = read_written(path, required=["gene"])
     samples = map(table.numbers, table.frame.columns[1:])
     return pl.DataFrame([table.frame[:, 0].fill_null("").alias("gene"), *samples])
 
@@ -50,8 +50,12 @@ def read_merges(path: Path) -> pl.DataFrame:
 
 def read_quality(path: Path) -> pl.DataFrame:
     """A clustering's quality.tsv, with each column of numbers as Float64 or, if whole, Int64."""
+    return _typed(read_written(path).frame)
+
+
+def _typed(frame: pl.DataFrame) -> pl.DataFrame:
     columns = []
-    for cells in read_table(path).frame:
+    for cells in frame:
         readings = (cells.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64, pl.String))
         columns.append(next(one for one in readings if one.null_count() == cells.null_count()))
     return pl.DataFrame(columns)
@@ -62,30 +66,31 @@ def read_terms(path: Path) -> pl.DataFrame:
     contrast's are `up` and `down`."""
     text = ("cluster", "term", "name", "namespace", "breadth", "representative")
     whole, numbers = ("count", "term_size"), ("fold", "p_value", "q_value")
-    table = read_table(path, required=[*text, *whole, *numbers])
+    table = read_written(path, required=[*text, *whole, *numbers])
     readers = ((text, table.text), (whole, table.integers), (numbers, table.numbers))
     return pl.DataFrame({name: read(name) for names, read in readers for name in names})
 
 
 def read_cluster_names(path: Path) -> pl.DataFrame:
     """`cluster name q_value`, null where a cluster has no name."""
-    table = read_table(path, required=["cluster", "name", "q_value"])
+    table = read_written(path, required=["cluster", "name", "q_value"])
     return pl.DataFrame([table.text("cluster"), table.text("name"), table.numbers("q_value")])
 
 
 def read_items(path: Path) -> list[tuple[str, str]]:
     """The rows of an `item value` table."""
-    table = read_table(path, required=["item", "value"])
+    table = read_written(path, required=["item", "value"])
     return list(zip(table.text("item"), table.text("value").fill_null(""), strict=True))
 
 
 def read_process_profiles(path: Path) -> pl.DataFrame:
     """A slim's profiles.tsv: `term name genes`, then a Float64 column a sample."""
-    table = read_table(path, required=["term", "name", "genes"])
+    table = read_written(path, required=["term", "name", "genes"])
     samples = map(table.numbers, table.frame.columns[3:])
     return pl.DataFrame([table.text("term"), table.text("name"), table.integers("genes"), *samples])
 
 
 def read_comparison(path: Path) -> pl.DataFrame:
     """A comparison.tsv. A clustering's name stays text, though it looks like a number."""
-    return read_quality(path).with_columns(read_table(path).text("clustering"))
+    table = read_written(path)
+    return _typed(table.frame).with_columns(table.text("clustering"))

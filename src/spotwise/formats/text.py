@@ -198,7 +198,7 @@ def read_table(
     cells, lines = _parse(body, header, path)
     titles = _titles(cells, header, lines, path, row_names_repeat=not required)
     kept = [n for n, title in enumerate(titles) if title or _is_used(cells[:, n])]
-    names = _distinct([_PATTERN.sub(r"\g<0>_", titles[n]) or f"column_{n + 1}" for n in kept])
+    names = column_names([titles[n] or f"column_{n + 1}" for n in kept])
     frame = cells.select(pl.nth(n).alias(name) for n, name in zip(kept, names, strict=True))
     return Table(
         path,
@@ -324,7 +324,9 @@ def _titles(
     return titles
 
 
-def _distinct(names: list[str]) -> list[str]:
+def column_names(titles: Sequence[str]) -> list[str]:
+    """Distinct names that a frame can hold, one for each of `titles`."""
+    names = [_PATTERN.sub(r"\g<0>_", title) for title in titles]
     taken, seen, result = set(names), Counter[str](), []
     for name in names:
         seen[name] += 1
