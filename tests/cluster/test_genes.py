@@ -135,7 +135,7 @@ rng = np.random.default_rng(0)
 values = rng.normal(size=(8, 20))[rng.integers(8, size=700)] + rng.normal(0, 0.8, (700, 20))
 values[::9, 3] = np.nan
 for method in typing.get_args(Method):
-    settings = ClusterSettings(method=method, k=6 if method in TAKERS["k"] else None, seed=3)
+    settings = ClusterSettings(method=method, k=6 if method in TAKERS["k"] else None)
     print(method, *label_genes(values, settings))
 """
 
@@ -191,6 +191,22 @@ def test_a_cluster_of_most_genes_is_not_taken_for_offsets(method):
     rng, members = np.random.default_rng(1), np.arange(300) < 200
     values = rng.normal(size=(300, 30)) + members[:, None] * rng.normal(0, 2, 30)
     assert np.mean(label_genes(values, ClusterSettings(method=method)) == members) > 0.9
+
+
+@pytest.mark.parametrize("method", ["auto", "hierarchical", "kmeans"])
+def test_offsets_make_no_cluster_beside_real_ones(method):
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [480, 40, 40, 40])
+    profiles = np.r_[np.zeros((1, 14)), rng.normal(size=(3, 14))]
+    values = profiles[truth] + rng.normal(0, 0.3, (600, 14)) + rng.normal(0, 0.8, 14)
+    labels = label_genes(values, ClusterSettings(method=method))
+    assert np.mean(labels[truth == 0] > 0) < 0.05
+    assert np.mean(labels[truth > 0] > 0) > 0.6
+
+
+def test_the_larger_of_two_responses_is_not_taken_for_offsets():
+    rng, signs = np.random.default_rng(0), np.repeat([1, -1], [210, 90])
+    values = np.outer(signs, rng.normal(size=14)) + rng.normal(0, 0.3, (300, 14))
+    assert np.mean(label_genes(values, ClusterSettings()) == np.where(signs > 0, 1, 2)) > 0.95
 
 
 def test_settings_imply_their_method():

@@ -18,7 +18,7 @@ def cut_tree(merges: Floats, values: Floats, settings: ClusterSettings) -> Integ
         return cut_by_count(merges, settings.k)
     if settings.height is not None:
         return cut_at_height(merges, settings.height)
-    return cut_automatically(merges, values, settings.distance)
+    return cut_automatically(merges, values, settings.distance, settings.seed)
 
 
 def cut_by_count(merges: Floats, k: int) -> Integers:
@@ -32,7 +32,9 @@ def cut_at_height(merges: Floats, height: float) -> Integers:
     return _branches(merges, np.r_[np.ones(len(merges) + 1, bool), tops <= height])
 
 
-def cut_automatically(merges: Floats, values: Floats, distance: Distance) -> Integers:
+def cut_automatically(
+    merges: Floats, values: Floats, distance: Distance, seed: int = 0
+) -> Integers:
     """The disjoint branches that shorten the data's description most. Other genes get 0."""
     n = len(values)
     best, chosen = [0.0] * n, [False] * n
@@ -40,15 +42,15 @@ def cut_automatically(merges: Floats, values: Floats, distance: Distance) -> Int
     for (left, right), saving in zip(children(merges), savings, strict=True):
         chosen.append(saving > best[left] + best[right])
         best.append(max(saving, best[left] + best[right]))
-    return _beyond_chance(_branches(merges, np.array(chosen)), values, distance)
+    return _beyond_chance(_branches(merges, np.array(chosen)), values, distance, seed)
 
 
-def _beyond_chance(labels: Integers, values: Floats, distance: Distance) -> Integers:
+def _beyond_chance(labels: Integers, values: Floats, distance: Distance, seed: int) -> Integers:
     """Drop the clusters whose core fills as well when each sample's values are dealt out afresh.
 
     Spikes and coarse rounding gather genes in certain shapes, which a normal model takes for real.
     """
-    draws = np.random.default_rng(0).integers(len(values), size=(_SHUFFLED, values.shape[1]))
+    draws = np.random.default_rng(seed).integers(len(values), size=(_SHUFFLED, values.shape[1]))
     shuffled = np.take_along_axis(values, draws, axis=0)
     shuffled = shuffled[np.isfinite(shuffled).any(axis=1)]
     points, chance = as_points(values, distance), as_points(shuffled, distance)

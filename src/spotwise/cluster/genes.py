@@ -8,7 +8,7 @@ import polars as pl
 
 from spotwise.cluster.filters import comparable, usable_genes, usable_samples
 from spotwise.cluster.methods import run_method
-from spotwise.cluster.offsets import only_offsets
+from spotwise.cluster.offsets import unchanged_genes
 from spotwise.cluster.quality import judge
 from spotwise.errors import SpotwiseError
 from spotwise.model import Dendrogram, Floats, Integers, Partition
@@ -55,7 +55,11 @@ def cluster_genes(matrix: pl.DataFrame, settings: ClusterSettings | None = None)
     names = matrix["gene"] if settings.of == "genes" else pl.Series("sample", samples.columns)
     clusters = pl.DataFrame([names, pl.Series("cluster", labels, dtype=pl.Int32)])
     if settings.of == "genes":
-        heatmap = clusters.hstack(samples)[order]
+        # A sample keeps its name, so one named `cluster` takes that title from the numbers.
+        title = "cluster"
+        while title in samples:
+            title += "_"
+        heatmap = clusters.rename({"cluster": title}).hstack(samples)[order]
         trees = tree, _sample_tree(values[rows], settings) if tree else None
     else:
         heatmap = matrix.select("gene").hstack(samples[:, order.tolist()])
@@ -101,12 +105,15 @@ def _partition(values: Floats, rows: Integers, settings: ClusterSettings) -> Par
         return Partition(labels)
     found = run_method(values[rows], settings)
     labels[rows] = found.labels
-    if settings.of == "genes" and only_offsets(values[rows], found.labels, settings):
-        log.warning(
-            "The genes share one profile and differ only by noise, so all stay in cluster 0. "
-            "Check that the samples are normalised."
-        )
-        labels[:] = 0
+    if settings.of == "genes":
+        unchanged = rows[unchanged_genes(values[rows], found.labels, settings)]
+        labels[unchanged] = 0
+        if len(unchanged):
+            log.warning(
+                "%d genes share one profile and differ only by noise, so they stay in cluster 0. "
+                "Check that the samples are normalised.",
+                len(unchanged),
+            )
     used, first, sizes = np.unique(labels[labels > 0], return_index=True, return_counts=True)
     # The order of a map's nodes is part of its result.
     ranked = np.append(0, used if settings.method == "som" else used[np.lexsort((first, -sizes))])

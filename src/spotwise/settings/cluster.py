@@ -90,6 +90,14 @@ class ClusterSettings(Settings):
                 )
         if self.k is not None and self.height is not None:
             raise PydanticCustomError("cut", "a tree is cut by `k` or by `height`; remove one")
+        fixed_cut = self.method in TREE_METHODS and (self.k, self.height) != (None, None)
+        fixed_graph = self.method in ("cast", "hcs") and self.threshold is not None
+        if self.seed and (fixed_cut or fixed_graph):
+            raise PydanticCustomError(
+                "seed",
+                "method {method} makes no random choice with these settings; remove `seed`",
+                {"method": self.method},
+            )
         if self.grid_rows and (self.k is None or self.k % self.grid_rows):
             raise PydanticCustomError("grid", "`grid_rows` needs a `k` that is a multiple of it")
         if (self.threshold or 0) >= 1 and self.distance not in ("euclidean", "manhattan"):
