@@ -20,7 +20,8 @@ NAMES = [
     *("a\nb", "a\r\nb", "a\u00a0b", "\u22121", "```", "*", "^a$", "GWEIGHT", "EWEIGHT", "AID"),
     *("NAME", "name", "Gene", "chr", "start", "end", "p_value", "cluster", "Total"),
 ]
-words = st.sampled_from(NAMES) | st.text(min_size=1, max_size=6)
+letters = st.characters(codec="utf-8", exclude_characters="\0")
+words = st.sampled_from(NAMES) | st.text(letters, min_size=1, max_size=6)
 numbers = st.none() | st.floats(-1e30, 1e30).filter(lambda x: not 0 < abs(x) < 1e-30)
 
 

@@ -54,6 +54,8 @@ def read_written(path: Path, *, required: Sequence[Name] = ()) -> Written:
         The columns that it must have.
     """
     text = read_bytes(path)
+    if b"\0" in text:
+        raise InputError(path, f"this is not text; {_REMEDY}")
     try:
         cells = pl.read_csv(text, separator="\t", has_header=False, infer_schema=False)
     except pl.exceptions.PolarsError:
