@@ -42,6 +42,13 @@ def test_a_matrix_comes_back(tmp_path_factory, samples, draws):
         np.testing.assert_allclose(read, written, rtol=1e-6)
 
 
+def test_every_title_comes_back_above_any_number(tmp_path):
+    values = [1.5, 1e20, 1e-20, None]
+    write_tsv(pl.DataFrame(dict.fromkeys(NAMES, values)), tmp_path / "a.tsv")
+    table = read_written(tmp_path / "a.tsv")
+    assert [table.numbers(name).to_list() for name in NAMES] == [values] * len(NAMES)
+
+
 def test_spots_and_clusters_come_back(tmp_path):
     path, count = tmp_path / "a.tsv", range(1, len(NAMES) + 1)
     spots = pl.DataFrame({"block": 1, "row": 1, "column": count, "id": NAMES, "name": NAMES})
