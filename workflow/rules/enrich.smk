@@ -43,7 +43,7 @@ rule enrich_clusters:
         code=code_checksum("enrich"),
         sources=plan.enrich_sources,
     shell:
-        "{params.spotwise:q} enrich {params.flags:q}"
+        "{params.spotwise:q} enrich --exact {params.flags:q}"
         " --names={output.names:q} --summary={output.summary:q}"
         " --output={output.terms:q} {input.clusters:q} >{log:q} 2>&1"
 
@@ -70,7 +70,7 @@ rule enrich_contrast:
         code=code_checksum("enrich"),
         sources=plan.enrich_sources,
     shell:
-        "{params.spotwise:q} enrich {params.flags:q} --summary={output.summary:q}"
+        "{params.spotwise:q} enrich --exact {params.flags:q} --summary={output.summary:q}"
         " --output={output.terms:q} {input.genes:q} >{log:q} 2>&1"
 
 
@@ -97,7 +97,7 @@ rule slim:
         sources=plan.slim_sources,
         folder=subpath(output.profiles, parent=True),
     shell:
-        "{params.spotwise:q} slim {params.flags:q}"
+        "{params.spotwise:q} slim --exact {params.flags:q}"
         " --output={params.folder:q} {input.expression:q} >{log:q} 2>&1"
 
 

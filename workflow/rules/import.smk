@@ -24,7 +24,7 @@ rule import_slide:
         code=code_checksum("import_"),
         sources=plan.import_sources,
     shell:
-        "{params.spotwise:q} import {params.flags:q}"
+        "{params.spotwise:q} import --keep-conflict {params.flags:q}"
         " --output={output.spots:q} -- {input.tables:q} >{log:q} 2>&1"
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.classify.learn import classify_matrix, verdict
-from spotwise.cli.import_matrix import read_log2
+from spotwise.cli.exact import Exact, read_values
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.labels import read_labels
 from spotwise.formats.output import refuse_overwrite, write_tsv
@@ -25,6 +25,7 @@ def classify(
     *,
     labels: Path,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     settings: Annotated[ClassifySettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
 ) -> None:
@@ -45,7 +46,7 @@ def classify(
     paths = {name: output / f"{name}.tsv" for name in _TABLES}
     refuse_overwrite([output, *paths.values()], [matrix, labels])
     known = read_labels(labels, settings.of, settings.column)
-    expression = read_log2(matrix, values or MatrixSettings())
+    expression = read_values(matrix, values, exact=exact)
     try:
         result = classify_matrix(expression, known, settings)
     except SpotwiseError as error:

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from spotwise.cli.exact import Exact, read_values
 from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.unused import refuse_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.differential import call_changes, call_matrix_changes
 from spotwise.expression.experiment import model_slides
@@ -27,6 +29,7 @@ def differential(
     reference: str | None = None,
     groups: Names = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
     model: Annotated[CombineSettings | None, Parameter(name="*")] = None,
@@ -60,9 +63,8 @@ def differential(
     if groups:
         if len(tables) > 1 or slides or cy3 or cy5:
             raise SpotwiseError("--groups goes with one matrix, and no --slides, --cy3 or --cy5")
-        from spotwise.cli.import_matrix import read_log2
-
-        matrix = read_log2(tables[0], values or MatrixSettings())
+        refuse_flags("--groups takes a matrix, which has no slides", model, settings)
+        matrix = read_values(tables[0], values, exact=exact)
         write_tsv(call_matrix_changes(matrix, groups, contrast, reference), output)
         return
     if len(tables) == 1:
@@ -70,6 +72,7 @@ def differential(
             "one slide has no replicate to test against; give more slides, or if "
             f"{tables[0]} is a matrix, name the group of each column with --groups"
         )
+    refuse_flags("it is for a matrix, which needs --groups", values)
     sheet = slides_from_flags(tables, slides, cy3, cy5)
     by_spot = (settings or DifferentialSettings()).by == "spot"
     spots = map(read_spots, tables)

@@ -6,6 +6,7 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
+from spotwise.cli.exact import Exact
 from spotwise.cli.go_files import read_go
 from spotwise.formats.clusters import read_clusters_or_changes
 from spotwise.formats.output import refuse_overwrite, write_tsv
@@ -27,6 +28,7 @@ def enrich(
     annotations: Path,
     probes: Path | None = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     names: Path | None = None,
     summary: Path | None = None,
     settings: Annotated[EnrichSettings | None, Parameter(name="*")] = None,
@@ -56,7 +58,7 @@ def enrich(
     """
     refuse_overwrite([output, names, summary], [clusters, ontology, annotations, probes])
     settings = settings or EnrichSettings()
-    genes = read_clusters_or_changes(clusters)
+    genes = read_clusters_or_changes(clusters, exact=exact)
     if "cluster" not in genes:
         genes = up_and_down(genes, settings.significance)
     graph, rows = read_go(ontology, annotations, settings.taxon)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from spotwise.cli.exact import Exact, read_values
 from spotwise.cli.go_files import read_go
-from spotwise.cli.import_matrix import read_log2
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.probes import read_probes
 from spotwise.formats.slim import read_slim
@@ -25,6 +25,7 @@ def slim(
     probes: Path | None = None,
     slim: Path | None = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
     settings: Annotated[AnnotationSettings | None, Parameter(name="*")] = None,
 ) -> None:
@@ -50,7 +51,7 @@ def slim(
     """
     paths = output / "genes.tsv", output / "profiles.tsv"
     refuse_overwrite([output, *paths], [expression, ontology, annotations, probes, slim])
-    matrix = read_log2(expression, values or MatrixSettings())
+    matrix = read_values(expression, values, exact=exact)
     settings = settings or AnnotationSettings()
     graph, rows = read_go(ontology, annotations, settings.taxon)
     lookup = look_up(matrix["gene"], graph, rows, settings, read_probes(probes) if probes else None)

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.assays.splicing import find_splicing
+from spotwise.cli.exact import Exact
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.scale import as_log2
 from spotwise.formats.exons import read_exons
@@ -19,6 +20,7 @@ def splicing(
     *,
     probes: Path | None = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    exact: Exact = False,
     settings: Annotated[SplicingSettings, Parameter(name="*", negative=())],
 ) -> None:
     """Test exon and junction probes for changes in splicing, and find fusion candidates.
@@ -37,7 +39,8 @@ def splicing(
     """
     paths = {name: output / f"{name}.tsv" for name in ("probes", "genes", "fusions")}
     refuse_overwrite(paths.values(), [file, probes])
-    places, groups = read_exons(file, probes, {"case": settings.case, "control": settings.control})
+    patterns = {"case": settings.case, "control": settings.control}
+    places, groups = read_exons(file, probes, patterns, exact=exact)
     case, control = groups.values()
     try:
         values = as_log2(case.hstack(control), MatrixSettings(scale=settings.scale))

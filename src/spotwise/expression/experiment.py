@@ -129,6 +129,8 @@ def model_experiment(
         for n in refuse_swaps(slides, measured, design.pairs):
             doubts[n] = POSSIBLE_SWAP
 
+    if measured.one_channel and settings.dye_bias == "fit":
+        raise SpotwiseError("`dye_bias: fit` does not apply to one-channel slides; remove it")
     has_dye = settings.dye_bias != "none" and not measured.one_channel
     between, dye_variance = _shared_variances(values, own, weights, design.pairs, has_dye)
     if has_dye and settings.dye_bias == "fit":

@@ -8,6 +8,7 @@ import polars as pl
 
 from spotwise.errors import InputError
 from spotwise.formats.matrix import read_matrix
+from spotwise.formats.summaries import read_expression
 from spotwise.formats.text import Table, read_table
 from spotwise.settings.patterns import matching
 
@@ -25,17 +26,18 @@ _NONE = r"(?i)^(-+|\.|na|#?n/a|none|null)$"
 
 
 def read_exons(
-    path: Path, probes: Path | None, groups: Mapping[str, Sequence[str]]
+    path: Path, probes: Path | None, groups: Mapping[str, Sequence[str]], *, exact: bool = False
 ) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
     """`probe gene exon position partner`, and row for row the columns that each group names.
 
-    `position` grows from 5' to 3'. A probe that is listed several times gets its mean.
+    `position` grows from 5' to 3'. A probe that is listed several times gets its mean. `exact` is
+    for a matrix that spotwise wrote.
     """
     table = read_table(probes or path, required=[_PROBE_ID, _GENE])
     table = table.without_totals(table.text(_PROBE_ID).name)
     places = _places(table)
     if probes:
-        matrix = read_matrix(path)
+        matrix = read_expression(path) if exact else read_matrix(path)
         ids, titles = matrix["gene"], matrix.columns[1:]
     else:
         ids, titles = table.text(_PROBE_ID), table.frame.columns

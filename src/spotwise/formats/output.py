@@ -79,7 +79,7 @@ def rounded(frame: pl.DataFrame) -> pl.DataFrame:
         if marks.any():
             cells = frame[marks.name].clone()
             exact = [float(f"{number:.{DIGITS}g}") for number in cells.filter(marks)]
-            mended.append(cells.scatter(marks.arg_true(), exact))
+            mended.append(cells.scatter(marks.alias("far").arg_true(), exact))
     return frame.with_columns(mended)
 
 

@@ -7,7 +7,6 @@ from spotwise.cli import make_app
 from spotwise.cli.workflow.plan import make_plan
 from spotwise.cli.workflow.reporting import Reporting
 from spotwise.settings.project import GoSource
-from spotwise.settings.tables import MatrixSettings
 
 GO = "go: {ontology: go.obo, annotations: go.gaf}\n"
 REPLICATED = "file,cy3,cy5\na.tif,p,A\nb.tif,p,B\nc.tif,p,C\nd.tif,A,p\n"
@@ -37,13 +36,14 @@ report: {top_terms: 2}
         ("import", "x", ["tables"]),
         ("combine", "x y z", ["between", "combine"]),
         ("model", "x y z", ["between", "combine", "differential"]),
-        ("cluster", "x", ["clusters", "log2"]),
+        ("cluster", "x", ["clusters"]),
         ("enrich", "x", ["go"]),
         ("report", "--results=x", ["report"]),
     ],
 )
 def test_a_command_reads_back_the_settings_of_the_config(project, command, files, sections):
-    project(EVERY_SECTION, REPLICATED)
+    Path("d.txt").write_text("a spot table")
+    project(EVERY_SECTION, REPLICATED.replace("d.tif", "d.txt"))
     plan = make_plan([], {})
     planner = Reporting(plan) if command == "report" else plan
     words = [command, *getattr(planner, f"{command}_flags")(JOB), *files.split(), "--output=x"]
@@ -52,7 +52,6 @@ def test_a_command_reads_back_the_settings_of_the_config(project, command, files
     config = plan.config.model_dump(exclude={"go": set(GoSource.model_fields)})
     config["clusters"] = config["clusters"]["auto"]
     config["between"] = {"between": config["normalize"].pop("between")}
-    config["log2"] = MatrixSettings(scale="log2").model_dump()
     assert len(read) == len(sections)
     assert all(config[section] in read for section in sections)
 
@@ -67,7 +66,7 @@ def test_sample_names_reach_combine_as_they_are(project, name):
 
 
 def test_the_sheet_gives_dyes_and_array(project):
-    project("scan: {dyes: 'green,red'}", "slide,file_green,file_red,array\na,a.tif,b.tif,2\n")
+    project("", "slide,file_green,file_red,array\na,a.tif,b.tif,2\n")
     plan = make_plan([], {})
     assert plan.scans(JOB) == (Path("b.tif"), Path("a.tif"))
     assert plan.grid_flags(JOB) == ["--array=2", "--dyes=red,green"]

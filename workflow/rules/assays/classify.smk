@@ -23,7 +23,7 @@ rule classify:
         sources=plan.section_sources("classify"),
         folder=subpath(output.summary, parent=True),
     shell:
-        "{params.spotwise:q} classify {params.flags:q} --scale=log2"
+        "{params.spotwise:q} classify {params.flags:q} --exact"
         " --output={params.folder:q} -- {input.expression:q} >{log:q} 2>&1"
 
 

@@ -47,7 +47,7 @@ rule splicing:
     params:
         spotwise=spotwise_command,
         flags=lambda wildcards: plan.section_flags("splicing")
-        + ([] if plan.config.splicing.file else [f"--file={INTENSITIES}"]),
+        + ([] if plan.config.splicing.file else ["--exact", f"--file={INTENSITIES}"]),
         code=code_checksum("splicing"),
         sources=plan.section_sources("splicing"),
         folder=subpath(output.probes, parent=True),

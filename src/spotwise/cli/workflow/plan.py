@@ -225,7 +225,10 @@ class Plan:
             _stop(f"the project has no contrast `{wildcards.contrast}`, only {names}.")
         words = flags(contrast=self.project.contrasts[wildcards.contrast])
         if self.config.matrix:
-            return words + flags(groups=self.project.groups, reference=self.config.reference)
+            words += [
+                "--exact",
+                *flags(groups=self.project.groups, reference=self.config.reference),
+            ]
         return words
 
     def cluster_flags(self, wildcards: Wildcards) -> list[str]:
@@ -234,7 +237,7 @@ class Plan:
         if wildcards.clustering not in self.config.clusters:
             names = ", ".join(self.config.clusters)
             _stop(f"the config has no clustering `{wildcards.clustering}`, only {names}.")
-        return flags(scale="log2") + setting_flags(self.config.clusters[wildcards.clustering])
+        return setting_flags(self.config.clusters[wildcards.clustering])
 
     def known_labels(self, wildcards: Wildcards) -> list[Path]:
         return [self.config.known_labels] if self.config.known_labels else []
@@ -260,7 +263,7 @@ class Plan:
 
     def slim_flags(self, wildcards: Wildcards) -> list[str]:
         others = GoSettings.model_fields.keys() - AnnotationSettings.model_fields.keys()
-        files = flags(**self.slim_files(wildcards), scale="log2")
+        files = flags(**self.slim_files(wildcards))
         return files + setting_flags(self._go(), without=others)
 
     def section_files(self, name: str) -> dict[str, Path]:

@@ -11,6 +11,7 @@ from spotwise.cli.workflow.assays import assay_of
 from spotwise.cli.workflow.config import merged, read_keys, validate
 from spotwise.cli.workflow.contrasts import choose_contrasts, column_groups
 from spotwise.cli.workflow.state import plain_path
+from spotwise.cli.workflow.unused import refuse_unused
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.design import Design, group_design, one_channel_design, two_channel_design
 from spotwise.formats.content import is_scan
@@ -114,6 +115,7 @@ def open_project(
     else:
         project = _from_sheet(config)
     try:
+        refuse_unused(config, project.slides, project.imported)
         contrasts, untested = choose_contrasts(config.contrasts, project.design)
     except SpotwiseError as error:
         raise SpotwiseError(f"{source}: {error}") from None

@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from spotwise.classify.learn import verdict
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 from spotwise.report.section import Listing, Plot, Section
 
 _METHODS = {
@@ -18,7 +18,7 @@ _METHODS = {
 
 
 def section(folder: Path) -> Section:
-    summary = read_table(folder / "summary.tsv", required=["method"])
+    summary = read_written(folder / "summary.tsv", required=["method"])
     balanced, chance, p_value = (
         summary.numbers(name)[0] for name in ("balanced_accuracy", "chance", "p_value")
     )
@@ -56,7 +56,7 @@ def section(folder: Path) -> Section:
 
 
 def _read(path: Path, *numbers: str) -> pl.DataFrame:
-    table = read_table(path, required=numbers)
+    table = read_written(path, required=numbers)
     return table.frame.with_columns(*map(table.numbers, numbers))
 
 

@@ -6,12 +6,12 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 
 
 def read_result(path: Path, *texts: str) -> pl.DataFrame:
     """A table in which every column but `texts` holds numbers. The first of `texts` must exist."""
-    table = read_table(path, required=texts[:1])
+    table = read_written(path, required=texts[:1])
     numbers = [table.numbers(name) for name in table.frame.columns if name not in texts]
     whole = (one.cast(pl.Int64) if (one % 1 == 0).all() else one for one in numbers)
     return table.frame.with_columns(*whole)

@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from spotwise.assays.fingerprint.summary import doubts, summarise
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 from spotwise.report.assays.counts import log_scales, read_result
 from spotwise.report.section import Listing, Plot, Section
 
@@ -40,7 +40,7 @@ def section(folder: Path) -> Section:
 
 
 def _fingerprints(path: Path, clones: pl.DataFrame, genes: pl.DataFrame) -> Figure:
-    largest, frame = genes.head(_CLUSTERS), read_table(path, required=["clone"]).frame[:, 1:]
+    largest, frame = genes.head(_CLUSTERS), read_written(path, required=["clone"]).frame[:, 1:]
     blocks = []
     for cluster in largest["cluster"]:
         members = clones.with_row_index().filter(cluster=cluster).head(_CLONES)

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 from matplotlib.figure import Figure
 
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 from spotwise.report.section import Listing, Plot, Section
 
 _LOW_RATE = 0.95
@@ -19,7 +19,7 @@ _CALLS = (
 
 
 def section(folder: Path) -> Section:
-    table = read_table(folder / "samples.tsv", required=["sample", "failed"])
+    table = read_written(folder / "samples.tsv", required=["sample", "failed"])
     samples = pl.DataFrame(
         [
             table.text("sample"),
@@ -27,7 +27,7 @@ def section(folder: Path) -> Section:
             table.text("failed") == "true",
         ]
     )
-    rates = read_table(folder / "sites.tsv", required=["call_rate"]).numbers("call_rate")
+    rates = read_written(folder / "sites.tsv", required=["call_rate"]).numbers("call_rate")
     good, failed = samples.filter(failed=False), samples.filter("failed")["sample"]
     attention = []
     if len(failed):
@@ -60,7 +60,7 @@ def section(folder: Path) -> Section:
 
 
 def _clusters(path: Path) -> Figure:
-    table = read_table(path, required=["site", "call"])
+    table = read_written(path, required=["site", "call"])
     points = pl.DataFrame([table.text("site"), *map(table.numbers, ("a", "b", "call"))])
     sites = points.partition_by("site", maintain_order=True)
     figure = Figure((8, 5.6 if len(sites) > 3 else 3.1), layout="constrained")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 from spotwise.report.section import Listing, Plot, Section
 
 _HIT, _NEGATIVE, _GREY = "#D55E00", "#0072B2", "#999999"
@@ -23,7 +23,7 @@ def section(folder: Path) -> Section:
 
 
 def _read(path: Path) -> pl.DataFrame:
-    table = read_table(path, required=[("slide", "antibody")])
+    table = read_written(path, required=[("slide", "antibody")])
     return pl.DataFrame([(table.text if n in _WORDS else table.numbers)(n) for n in table.titles])
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from spotwise.assays.sage.analyse import summarise
-from spotwise.formats.text import read_table
+from spotwise.formats.results import read_written
 from spotwise.report.assays.counts import log_scales, read_result
 from spotwise.report.section import Listing, Plot, Section
 
@@ -24,7 +24,7 @@ def section(folder: Path) -> Section:
     libraries = read_result(folder / "libraries.tsv", "library", "group")
     tags = read_result(folder / "tags.tsv", "tag", "status", "genes")
     tests = read_result(folder / "differential.tsv", "gene", "group", "reference")
-    transcripts = read_table(folder / "transcripts.tsv", required=["transcript"]).frame
+    transcripts = read_written(folder / "transcripts.tsv", required=["transcript"]).frame
     plots = [Plot("sage_abundance", "Tags by rank, in each library.", _ranks(tags[:, 3:]))]
     listings = [Listing("Libraries: what was dropped, and what was counted", libraries)]
     attention = []
