@@ -8,6 +8,7 @@ import polars as pl
 from spotwise.errors import SpotwiseError
 from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
+from spotwise.expression.overstated import mend_backgrounds
 from spotwise.expression.within import MIN_SPOTS, dye_bias
 from spotwise.model import POSITION, Booleans, Floats
 from spotwise.settings.expression import NormalizeSettings
@@ -29,9 +30,16 @@ def normalize_slide(spots: pl.DataFrame, settings: NormalizeSettings | None = No
     spots = spots.with_columns(
         pl.lit(value).alias(name) for name, value in defaults.items() if name not in spots
     )
+    if settings.background == "auto":
+        spots = mend_backgrounds(spots)
     if "red" in spots and "green" in spots:
         values = _two_channels(spots, settings)
     elif "signal" in spots:
+        if settings.within not in ("auto", "none") or settings.span != NormalizeSettings().span:
+            raise SpotwiseError(
+                "this slide has one channel, and so no dye bias for `within` or `span` to act on; "
+                "remove them, and use `between` to match the slides to each other"
+            )
         log.info("One channel: there is no dye bias to remove, so the signal is only logged.")
         signal = _intensity(spots, "signal", settings)
         values = {
