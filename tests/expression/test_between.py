@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from spotwise.api import call_changes, import_spots, model_slides, normalize_slide
+from spotwise.cli.sheet import slides_from_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.between import normalize_between
 from spotwise.settings.expression import BetweenSettings
@@ -47,3 +49,26 @@ def test_a_slide_that_lacks_its_faint_spots_is_not_taken_for_brighter():
     values[A[:, 0] < 9, 2] = np.nan
     result = match("auto", values).values
     assert np.nanmax(np.abs(result - result[:, :1])) < 1e-9
+
+
+@pytest.mark.parametrize("dark", [0, 0.5, 0.85])
+def test_bright_probes_are_matched_however_many_are_dark(dark):
+    rng = np.random.default_rng(3)
+    amount = 2 ** rng.normal(9, 2, (6000, 1)) * (rng.random((6000, 1)) >= dark)
+    change = np.outer(np.arange(6000) < 200, [0, 0, 2, 2])
+    values = np.log2(8 + amount * 2.0**change * [1, 1.2, 2, 2.5]) + rng.normal(0, 0.15, (6000, 4))
+    found = match("auto", values).values @ [-0.5, -0.5, 0.5, 0.5]
+    bright, same = amount[:, 0] > 200, change[:, 2] == 0
+    assert abs(np.median(found[bright & same])) < 0.05
+    assert abs(np.median(found[~bright & same])) < 0.05
+    assert np.median(found[bright & ~same]) == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.real_data
+def test_mirna_arrays_agree_with_limma_that_few_probes_change(data):
+    paths = sorted(data.glob("experiments/mirna-agilent/*.txt.gz"))
+    tables = [normalize_slide(import_spots(path)) for path in paths]
+    sheet = slides_from_flags(paths, None, list("AABBCC"), None)
+    genes = call_changes(model_slides(sheet, tables, None), "C - A").filter(kind="gene")
+    assert 9 <= (genes["q_value"] < 0.05).sum() <= 36  # limma finds 18.
+    assert abs(genes.filter(genes["A"] > 7)["log2_fold_change"].median()) < 0.1

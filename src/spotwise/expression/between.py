@@ -4,12 +4,19 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from spotwise.errors import SpotwiseError
+from spotwise.expression.levels import bends, level_gap, levels, medians
 from spotwise.model import Floats
 from spotwise.settings.expression import BetweenSettings
 
 log = logging.getLogger(__name__)
+
+_SAME_LEVEL = 0.05
+"""In log2. Columns that agree this well have been normalised already."""
+_FEWEST_GENES = 20
+"""A shorter matrix is a choice of genes, most of which may well change."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,9 @@ def normalize_between(
         return array if weights is None else np.where(weights > 0, array, np.nan)
 
     if a is None:
-        if method == "a_quantile":
-            raise SpotwiseError("`a_quantile` needs two channels; set `between` to `quantile`")
-        if method == "quantile":
-            log.info("Between slides: every slide's signals get the same quantiles.")
-            return Matched(_match_quantiles(values, usable(values)), None, same)
-        log.info("Between slides: shifted so that the median gene does not differ.")
-        return Matched(values - _levels(usable(values)), None, same)
+        matched, done = _match_signals(values, usable(values), method)
+        log.info("%s", done, extra={"decision": True})
+        return Matched(matched, None, same)
     if method == "auto":
         log.info("Between slides: no scaling, which would make weak and strong responses alike.")
         return Matched(values, a, same)
@@ -60,24 +63,86 @@ def normalize_between(
     return Matched(red - green, (red + green) / 2, same)
 
 
+def normalize_columns(
+    matrix: pl.DataFrame, settings: BetweenSettings, *, intensities: bool
+) -> tuple[pl.DataFrame, str]:
+    """Match the columns of a finished matrix, and say in a sentence what was done.
+
+    Parameters
+    ----------
+    matrix
+        `gene`, then a column of log2 values for each sample.
+    settings
+        The method. `auto` changes only intensities whose columns differ in level.
+    intensities
+        Whether the values are intensities, and not ratios.
+    """
+    method, values = settings.between, matrix[:, 1:].to_numpy()
+    if method == "a_quantile":
+        raise SpotwiseError("`a_quantile` needs two channels; set `between` to `quantile`")
+    if method == "none" or values.shape[1] < 2 or (method == "auto" and not intensities):
+        return matrix, "The columns were not normalised again."
+    if method == "auto":
+        gap = level_gap(values)
+        if gap <= _SAME_LEVEL:
+            return matrix, "The columns were at one level, and were not normalised again."
+        if len(values) < _FEWEST_GENES:
+            done = f"The columns were not normalised, since {len(values)} genes are too few."
+            log.warning(
+                "%s They differ in level by %.2f in log2; if most of these genes do not change, "
+                "set `between` to `scale`.",
+                *(done, gap),
+            )
+            return matrix, done
+    if intensities:
+        values, done = _match_above_floor(values, method)
+    elif method == "scale":
+        values = values * _stretch(values)
+        done = "Log ratios were scaled to one median size in all columns (Yang et al. 2002)."
+    else:
+        values = _match_quantiles(values, values)
+        done = "Log ratios were quantile normalised (Bolstad et al. 2003)."
+    columns = zip(matrix.columns[1:], values.T, strict=True)
+    return matrix.with_columns(pl.Series(*column, nan_to_null=True) for column in columns), done
+
+
+def _match_above_floor(values: Floats, method: str) -> tuple[Floats, str]:
+    """Values that were raised to one floor must stay equal, or dark genes would seem to change."""
+    floored = values == np.nanmin(values)
+    if method == "quantile" or floored.any(axis=0).sum() < 2:
+        return _match_signals(values, values, method)
+    clear = ~floored.any(axis=1, keepdims=True)
+    usable = np.where(clear, values, np.nan) if clear.sum() >= _FEWEST_GENES else values
+    matched, done = _match_signals(values, usable, method)
+    floor = medians(np.where(floored, matched, np.nan))[floored.any(axis=0)].max()
+    return np.where(floored, floor, np.maximum(matched, floor)), done
+
+
+def _match_signals(values: Floats, usable: Floats, method: str) -> tuple[Floats, str]:
+    """One-channel log2 signals, and a sentence on what was done to them."""
+    if method == "a_quantile":
+        raise SpotwiseError("`a_quantile` needs two channels; set `between` to `quantile`")
+    if method == "quantile":
+        done = "Log2 signals were quantile normalised (Bolstad et al. 2003)."
+        return _match_quantiles(values, usable), done
+    shifts = levels(usable)
+    if method == "auto" and (curves := bends(values - shifts, usable - shifts)) is not None:
+        return values - shifts - curves, (
+            "Log2 signals were normalised between arrays by a curve, so that at each intensity "
+            "the median gene does not differ."
+        )
+    return values - shifts, (
+        f"Log2 signals, whose levels differed by up to {np.ptp(shifts):.2f}, were normalised "
+        "between arrays by a shift, so that the median gene does not differ."
+    )
+
+
 def _present(column: Floats) -> Floats:
     return column[np.isfinite(column)]
 
 
-def _medians(values: Floats, size: bool = False) -> Floats:
-    """Each slide's median, or median size; 0 if it has no values."""
-    columns = (np.abs(c) if size else c for c in map(_present, values.T))
-    return np.array([np.median(column) if len(column) else 0.0 for column in columns])
-
-
-def _levels(values: Floats) -> Floats:
-    """Gene by gene, so that a slide that lacks its faint spots does not seem brighter."""
-    counts = np.isfinite(values).sum(axis=1, keepdims=True)
-    return _medians(values - np.nansum(values, axis=1, keepdims=True) / np.maximum(counts, 1))
-
-
 def _stretch(values: Floats) -> Floats:
-    sizes = _medians(values, size=True)
+    sizes = medians(np.abs(values))
     stretch, varied = np.ones_like(sizes), sizes > 0
     if varied.any():
         stretch[varied] = np.exp(np.log(sizes[varied]).mean()) / sizes[varied]

@@ -1,0 +1,103 @@
+"""How the levels of one-channel arrays differ, overall and at each intensity."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from spotwise.model import Floats
+
+_BAND_SPOTS = 50
+_BAND_WIDTH = 0.5
+"""A band of intensity has at least this many spots, and spans at least this much in log2."""
+_BENT = 4
+"""How many times the variance of chance the bands' medians need before a curve is subtracted."""
+_TRIMMED = 0.02
+"""What Affymetrix's software leaves out at each end of the mean that it scales arrays to."""
+
+
+def medians(values: Floats) -> Floats:
+    """Each column's median, or 0 if it has no values.
+
+    Parameters
+    ----------
+    values
+        (spots, arrays), with NaN where a value is missing.
+    """
+    columns = (column[np.isfinite(column)] for column in values.T)
+    return np.array([np.median(column) if len(column) else 0.0 for column in columns])
+
+
+def levels(values: Floats) -> Floats:
+    """How far each array's median gene lies above that gene's mean on all arrays.
+
+    Gene by gene, so that an array that lacks its faint spots does not seem brighter.
+
+    Parameters
+    ----------
+    values
+        (spots, arrays) log2 signals, with NaN where a value is missing.
+    """
+    return medians(values - _means(values)[:, None])
+
+
+def level_gap(values: Floats) -> float:
+    """How far apart the arrays are, by the usual measure of level on which they agree best.
+
+    Parameters
+    ----------
+    values
+        (spots, arrays) log2 signals, with NaN where a value is missing.
+    """
+    values = values[:, np.isfinite(values).any(axis=0)]
+    means = []
+    for column in values.T:
+        ordered = np.sort(column[np.isfinite(column)])
+        cut = int(_TRIMMED * len(ordered))
+        means.append(np.log2(np.exp2(ordered[cut : len(ordered) - cut]).mean()))
+    # Where most probes are dark, the median gene is background, which is alike on any array.
+    brightness = _means(values)
+    bright = values[brightness >= np.nanquantile(brightness, 0.75)]
+    return float(min(np.ptp(means), max(np.ptp(levels(values)), np.ptp(levels(bright)))))
+
+
+def bends(values: Floats, usable: Floats) -> Floats | None:
+    """What each value owes to its array's level at that intensity, or None if that is only chance.
+
+    Dark probes read the background and bright ones the amount of sample, so no one shift serves
+    both. The curve joins the median differences from the mean array in bands of intensity.
+
+    Parameters
+    ----------
+    values
+        (spots, arrays) log2 signals at one overall level, with NaN where a value is missing.
+    usable
+        The same, with NaN also for the spots that must not shape the curve.
+    """
+    brightness = _means(usable)
+    order = np.argsort(brightness)[: np.isfinite(brightness).sum()]
+    ordered, edges = brightness[order], [0]
+    while edges[-1] < len(order):
+        wide = int(np.searchsorted(ordered, ordered[edges[-1]] + _BAND_WIDTH))
+        end = max(wide, edges[-1] + _BAND_SPOTS)
+        edges.append(end if end + _BAND_SPOTS <= len(order) else len(order))
+    if len(edges) < 3:
+        return None
+    knots, heights, chance = [], [], []
+    for start, end in pairwise(edges):
+        differences = usable[order[start:end]] - ordered[start:end, None]
+        knots.append(np.median(ordered[start:end]))
+        heights.append(medians(differences))
+        scatter = medians(np.abs(differences - heights[-1])) / 0.6745
+        chance.append(np.pi / 2 * np.mean(scatter**2) / (end - start))
+    curves = np.array(heights)
+    # Genes that change can fill the outermost bands, but not a third of them.
+    bent = np.mean(curves**2, axis=1) > _BENT * np.array(chance) + 1e-12
+    if bent.mean() < 1 / 3:
+        return None
+    place = np.where(np.isfinite(brightness), brightness, _means(values))
+    return np.column_stack([np.interp(place, knots, curve) for curve in curves.T])
+
+
+def _means(values: Floats) -> Floats:
+    counts = np.isfinite(values).sum(axis=1)
+    return np.asarray(np.nansum(values, axis=1) / np.where(counts > 0, counts, np.nan))
