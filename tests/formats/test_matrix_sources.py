@@ -9,6 +9,7 @@ from spotwise.cli.import_matrix import read_log2
 from spotwise.errors import InputError
 from spotwise.formats.matrix import read_matrix
 from spotwise.formats.samples import read_samples
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
 
 LOGS = np.random.default_rng(0).normal(size=(200, 4))
@@ -42,7 +43,8 @@ def logs_of(folder, values, **settings):
     pl.DataFrame(values).select(pl.format("g{}", pl.row_index()).alias("gene"), pl.all()).write_csv(
         path
     )
-    return read_log2(path, MatrixSettings(**settings)).drop("gene").to_numpy()
+    as_it_is = BetweenSettings(between="none")
+    return read_log2(path, MatrixSettings(**settings), as_it_is).drop("gene").to_numpy()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,11 @@ def test_every_scale_gives_log2(tmp_path, values, scale, logs):
 
 @pytest.mark.parametrize(
     "values",
-    [abs(LOGS), 1 / (1 + 2**LOGS), np.sign(LOGS) * 2 ** abs(LOGS), LOGS * [1, 1, 1, 1e5]],
+    [
+        abs(LOGS),
+        1 / (1 + 2**LOGS),
+        np.sign(LOGS) * 2 ** abs(LOGS),
+    ],
 )
 def test_unclear_scales_are_refused(tmp_path, values):
     with pytest.raises(InputError, match="set `scale`"):
@@ -135,7 +141,6 @@ def test_the_diauxic_shift_is_linear(data):
 @pytest.mark.parametrize(
     "text",
     [
-        "gene\tlog10 a\tlog10 b\nx\t-1\t1\n",
         "^SAMPLE = GSM1\n#VALUE = Log (base 10) of Cy5/Cy3\n"
         "!sample_table_begin\nID_REF\tVALUE\nx\t-1\n!sample_table_end\n",
         '!Series_title\t"t"\n!Sample_data_processing\t"LOWESS, log10 ratios"\n'

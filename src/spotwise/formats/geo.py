@@ -43,6 +43,7 @@ def read_geo(text: bytes, path: Path, platform: str | None) -> pl.DataFrame:
         ids = table.text("ID_REF").alias("gene")
         table.refuse(ids.is_null(), table.text("ID_REF"), "names no gene; give every row an id")
         if begin[1].lower() != b"sample":
+            _check_platform(above, platform, path)
             titles = table.frame.columns[1:]
             samples = [title for title in titles if title.startswith("GSM")] or titles
             return pl.DataFrame([ids, *map(table.numbers, samples)])
@@ -67,6 +68,16 @@ def read_geo(text: bytes, path: Path, platform: str | None) -> pl.DataFrame:
     genes = pl.concat(s.select("gene") for s in platforms[chosen]).unique(maintain_order=True)
     aligned = (genes.join(s, "gene", "left", maintain_order="left") for s in platforms[chosen])
     return genes.with_columns(sample.to_series(1) for sample in aligned)
+
+
+def _check_platform(heading: bytes, platform: str | None, path: Path) -> None:
+    """A series matrix or data set has one table, so there is nothing to choose from."""
+    lines = re.findall(rb'(?mi)^"?!(?:sample_platform_id|dataset_platform)\b(.*)', heading)
+    named = re.findall(r"\w+", b" ".join(lines).decode())
+    if platform and set(named) != {platform}:
+        raise InputError(
+            path, f"its one table is not of the platform {platform} alone; remove `platform`"
+        )
 
 
 def _last_has_lost_its_table(tail: bytes) -> bool:

@@ -9,40 +9,55 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.columns import mostly_numbers
 from spotwise.formats.encoding import read_text
-from spotwise.formats.geo import is_geo, read_geo, value_notes
+from spotwise.formats.geo import is_geo, read_geo
 from spotwise.formats.header import title_key
+from spotwise.formats.identities import placeholder_ids
+from spotwise.formats.sample_columns import ID_TITLES, sample_columns
 from spotwise.formats.text import Table, read_table
 
 log = logging.getLogger(__name__)
 
-_ID_TITLES = {"gene", "geneid", "id", "idref", "orf", "yorf", "uniqid", "probe", "probeid"}
-_NOT_SAMPLES = {"gweight", "gorder", "gid", "name", "description", "cluster", "group", "class"}
-_NOT_SAMPLES |= {"entrez", "entrezid", "entrezgene", "entrezgeneid", "locuslink", "cloneid"}
-_NOT_SAMPLES |= {"chr", "chromosome", "position", "start", "end", "block", "row", "column"}
 _NOT_GENES = ["EWEIGHT", "EORDER", "AID"]
 _ORANGE = (r"^(continuous|discrete|string|[cds])$", r"^(class|meta|ignore|weight)$")
 _DATE = r"(?i)^(\d{4}-\d\d-\d\d|\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))\b"
-_LOG_BASE = r"(?i)(?<![a-z])log(?:arithm)?[ _(]{0,2}(?:base[ _]?)?(2|10)(?!\d)"
+_UNREAD = {
+    rb"NODE(1X|ID)\t": "this is a TreeView tree; the values are in the CDT file beside it",
+    rb"(?i)Description\tAccession\t.*\n.*\n\d+\s*\n": "RES files are not read; save the "
+    "accessions and each sample's values as a table, without the calls and the second and third "
+    "lines",
+    rb"#1\.3\s": "GCT 1.3 files are not read; save it as GCT 1.2, or as a table without the "
+    "first two lines and the rows that describe the samples",
+}
 
 
 def read_matrix(
-    path: Path, *, platform: str | None = None, refuse_log10: bool = False
+    path: Path, *, platform: str | None = None, text: bytes | None = None
 ) -> pl.DataFrame:
     """`gene` (String, may repeat), then a Float64 column a sample, null where a value is missing.
 
-    Columns of text, such as gene names, are left out, and so are the weights of a PCL file.
-    `refuse_log10` is for a caller that would take any logs to be log2.
+    Annotation and statistics are left out, and so are the weights of a PCL file.
+
+    Parameters
+    ----------
+    path
+        The file.
+    platform
+        The platform whose samples to read from a GEO file.
+    text
+        The file's text, if it has been read already.
     """
-    text = read_text(path)
+    text = read_text(path) if text is None else text
     if is_geo(text):
-        if refuse_log10:
-            _refuse_log10(value_notes(text), path)
-        return read_geo(text, path, platform)
-    if re.match(rb"NODE(1X|ID)\t", text):
-        raise InputError(path, "this is a TreeView tree; the values are in the CDT file beside it")
-    table = _without_header_rows(read_table(path, text=text))
+        return _told_apart(read_geo(text, path, platform), path)
+    if platform:
+        raise InputError(path, "`platform` is for GEO files, and this is not one; remove it")
+    for sign, problem in _UNREAD.items():
+        if re.match(sign, text):
+            raise InputError(path, problem)
+    illumina = re.match(rb"(?i)Illumina Inc|\[Header\]", text) and b"AVG_Signal" in text[:100_000]
+    required = [("TargetID", "ProbeID")] if illumina else []
+    table = _without_header_rows(read_table(path, required=required, text=text))
     del text
     table = table.without_totals(table.frame.columns[0])
     ids, others = _ids_and_others(table)
@@ -53,14 +68,12 @@ def read_matrix(
     # In PCL and CDT files, all that stands before GWEIGHT is annotation.
     keys = list(map(title_key, others))
     others = others[keys.index("gweight") :] if "gweight" in keys[:-1] else others
-    samples = [name for name in others if _is_sample(table.frame[name])]
+    samples = sample_columns(table, others)
     if not samples:
         raise table.error(
             "there is no column of numbers; a matrix has gene ids first, then a column a sample"
         )
     _check_titles(table, titles[ids], [titles[name] for name in samples])
-    if refuse_log10:
-        _refuse_log10(" ".join(samples), path)
     taken = {ids, *samples}
     if skipped := [name for name in titles if name not in taken]:
         log.info("%s: not read as samples: %s", path, ", ".join(skipped))
@@ -71,22 +84,28 @@ def read_matrix(
     if len(dates := genes.filter(genes.str.contains(_DATE))):
         log.warning(
             "%s: %d ids, such as `%s`, look like gene names that a spreadsheet turned into dates; "
-            "they are kept as they are, so retype them as text",
+            "they match no annotation, so retype them as text",
             *(path, len(dates), dates[0]),
         )
     values = list(map(cells.numbers, samples))
     if len(values) > 2 and _numbers_classes(values[0], values[1:]):
         log.warning("%s: `%s` holds class numbers, and is not read as a sample", path, samples[0])
         del values[0]
-    return pl.DataFrame([genes.alias("gene"), *values])
+    return _told_apart(pl.DataFrame([genes.alias("gene"), *values]), path)
 
 
-def _refuse_log10(words: str, path: Path) -> None:
-    """Free text is too loose to convert by, but values cannot show their base at all."""
-    if set(re.findall(_LOG_BASE, words)) == {"10"}:
-        raise InputError(
-            path, "it describes its values as log10; set `scale` (--scale) to log10 if they are"
-        )
+def _told_apart(matrix: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """Rows that share an id such as `NA` or `1-Mar` are different genes, so each gets a number."""
+    genes = matrix["gene"]
+    shared = placeholder_ids(genes) & genes.is_duplicated()
+    if not shared.any():
+        return matrix
+    log.warning(
+        "%s: %d rows share ids that name no single gene, such as `%s`; each is kept apart",
+        *(path, shared.sum(), genes.filter(shared)[0]),
+    )
+    numbered = pl.format("{} (row {})", "gene", pl.int_range(1, pl.len() + 1))
+    return matrix.with_columns(gene=pl.when(shared).then(numbered).otherwise("gene"))
 
 
 def _without_header_rows(table: Table) -> Table:
@@ -112,7 +131,7 @@ def _numbers_classes(first: pl.Series, others: list[pl.Series]) -> bool:
 def _ids_and_others(table: Table) -> tuple[str, list[str]]:
     """The ids are in the first column, unless that holds numbers and another is titled as ids."""
     columns, keys = table.frame.columns, [title_key(title) for title in table.titles]
-    titled = [name for name, key in zip(columns, keys, strict=True) if key in _ID_TITLES]
+    titled = [name for name, key in zip(columns, keys, strict=True) if key in ID_TITLES]
     first = table.frame[:, 0].drop_nulls()
     labels_rows = first.str.contains(r"^\d+$").all()
     has_values = first.str.contains(r"^[-+]?\d*[.,]\d+$").sum() * 2 > len(first)
@@ -127,22 +146,13 @@ def _ids_and_others(table: Table) -> tuple[str, list[str]]:
     return columns[0], columns[1:]
 
 
-def _is_sample(cells: pl.Series) -> bool:
-    """Mostly numbers. A few stray words among them are an error, raised when they are read."""
-    if title_key(cells.name) in _NOT_SAMPLES | _ID_TITLES:
-        return False
-    if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
-        return True
-    return mostly_numbers(cells)
-
-
 def _check_titles(table: Table, id_title: str, titles: list[str]) -> None:
     """Numbers can title a time course, but fractions in no order are a first gene's values."""
     cells = pl.Series(titles).str.replace(",", ".", literal=True)
     numbers = cells.cast(pl.Float64, strict=False).drop_nulls().to_list()
     if (
         id_title
-        and title_key(id_title) not in _ID_TITLES
+        and title_key(id_title) not in ID_TITLES
         and len(numbers) * 2 > len(titles)
         and any(number % 1 for number in numbers)
         and any(later < earlier for earlier, later in pairwise(numbers))

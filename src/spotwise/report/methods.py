@@ -153,7 +153,7 @@ def _import(record: Record, facts: Facts) -> str:
 
 
 def _import_matrix(record: Record, facts: Facts) -> str:
-    return "A finished matrix was read as log2 values and not normalised again."
+    return " ".join(["The analysis started from a finished matrix.", *record.decisions])
 
 
 def _normalize(record: Record, facts: Facts) -> str:
@@ -162,6 +162,7 @@ def _normalize(record: Record, facts: Facts) -> str:
     if settings["background"] == "auto" and facts.tables:
         where = " of imported spots" * facts.scans
         steps = [f"The background{where} was subtracted, with a soft floor for faint spots"]
+    steps += [decision.removesuffix(".") for decision in record.decisions]
     if settings["offset"]:
         steps.append(f"An offset of {settings['offset']:g} was added to all intensities")
     if facts.ratios and settings["within"] == "none":
@@ -176,6 +177,8 @@ def _combine(record: Record, facts: Facts) -> str:
     settings = record.settings
     if facts.ratios:
         between = _BETWEEN_RATIOS.get(settings["between"], "")
+    elif record.decisions:
+        between = " ".join(record.decisions)
     elif settings["between"] == "quantile":
         between = "Log2 signals were quantile normalised (Bolstad et al. 2003)."
     else:

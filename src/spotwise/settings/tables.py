@@ -55,7 +55,8 @@ class TableSettings(Settings):
 class MatrixSettings(Settings):
     scale: Literal["auto", "log2", "log10", "ln", "linear", "signed_fold"] = "auto"
     """What a matrix holds. `linear` is ratios or intensities, and `signed_fold` writes a halving
-    as -2. `auto` decides by the values, takes logs to be log2, and stops if it cannot tell."""
+    as -2. `auto` decides by the values, takes logs to be log2 unless the file shows log10, and
+    stops if it cannot tell."""
     floor: Annotated[float, Field(gt=0)] | None = None
     """Linear values below this are raised to it. Intensities that reach 0 get one by default."""
     platform: str | None = None
