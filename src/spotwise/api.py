@@ -93,9 +93,11 @@ def import_spots(
     return read_imported(list(map(Path, files)), settings or TableSettings(), given)
 
 
-def read_matrix(file: File, settings: MatrixSettings | None = None) -> pl.DataFrame:
-    """`gene`, and a column of log2 values for each sample."""
-    return read_log2(Path(file), settings or MatrixSettings())
+def read_matrix(
+    file: File, settings: MatrixSettings | None = None, between: BetweenSettings | None = None
+) -> pl.DataFrame:
+    """`gene`, and a column of log2 values for each sample, matched as `between` says."""
+    return read_log2(Path(file), settings or MatrixSettings(), between)
 
 
 def read_go(

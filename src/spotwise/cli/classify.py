@@ -12,6 +12,7 @@ from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.labels import read_labels
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ def classify(
     exact: Exact = False,
     settings: Annotated[ClassifySettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
+    between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Learn known labels of samples or genes, and predict the rest.
 
@@ -46,7 +48,7 @@ def classify(
     paths = {name: output / f"{name}.tsv" for name in _TABLES}
     refuse_overwrite([output, *paths.values()], [matrix, labels])
     known = read_labels(labels, settings.of, settings.column)
-    expression = read_values(matrix, values, exact=exact)
+    expression = read_values(matrix, values, between, exact=exact)
     try:
         result = classify_matrix(expression, known, settings)
     except SpotwiseError as error:

@@ -14,6 +14,7 @@ from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.treeview import viewer_files, write_viewer_files
 from spotwise.settings.cluster import ClusterSettings
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
 from spotwise.threads import in_threads
 
@@ -26,6 +27,7 @@ def cluster(
     exact: Exact = False,
     settings: Annotated[ClusterSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
+    between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Cluster the genes or samples of a matrix.
 
@@ -41,7 +43,7 @@ def cluster(
     paths = [output / name for name in ("heatmap.tsv", "quality.tsv", "clusters.tsv")]
     folder, settings = output / "treeview", settings or ClusterSettings()
     refuse_overwrite([output, *paths, *viewer_files(folder)], [matrix])
-    expression = read_values(matrix, values, exact=exact)
+    expression = read_values(matrix, values, between, exact=exact)
     try:
         result = cluster_genes(expression, settings)
     except SpotwiseError as error:

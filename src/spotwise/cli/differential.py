@@ -64,7 +64,7 @@ def differential(
         if len(tables) > 1 or slides or cy3 or cy5:
             raise SpotwiseError("--groups goes with one matrix, and no --slides, --cy3 or --cy5")
         refuse_flags("--groups takes a matrix, which has no slides", model, settings)
-        matrix = read_values(tables[0], values, exact=exact)
+        matrix = read_values(tables[0], values, between, exact=exact)
         write_tsv(call_matrix_changes(matrix, groups, contrast, reference), output)
         return
     if len(tables) == 1:

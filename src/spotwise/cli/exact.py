@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from spotwise.cli.import_matrix import read_log2
 from spotwise.cli.unused import refuse_flags
 from spotwise.formats.summaries import read_expression
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
 
 Exact = Annotated[
@@ -20,9 +21,11 @@ Exact = Annotated[
 ]
 
 
-def read_values(path: Path, settings: MatrixSettings | None, *, exact: bool) -> pl.DataFrame:
+def read_values(
+    path: Path, settings: MatrixSettings | None, between: BetweenSettings | None, *, exact: bool
+) -> pl.DataFrame:
     """`gene`, and a column of log2 values for each sample."""
     if not exact:
-        return read_log2(path, settings or MatrixSettings())
-    refuse_flags("with --exact the values are taken as they are", settings)
+        return read_log2(path, settings or MatrixSettings(), between)
+    refuse_flags("with --exact the values are taken as they are", settings, between)
     return read_expression(path)

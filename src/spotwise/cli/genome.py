@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from spotwise.assays.genome import LOCUS, Profile, locate, make_profile, orient
+from spotwise.cli.import_matrix import scale_values
 from spotwise.cli.measured import read_measured
-from spotwise.errors import InputError, SpotwiseError
-from spotwise.expression.scale import as_log2
+from spotwise.errors import InputError
 from spotwise.formats.encoding import read_text
 from spotwise.formats.foreign import program_of
 from spotwise.formats.loci import loci_in_names, read_placed_ratios, read_probe_loci
@@ -95,10 +95,11 @@ def _columns(
     else:
         matrix = read_matrix(path, platform=values.platform)
         spots, ratios = _placed(path, matrix.select(id="gene"), loci), matrix.drop("gene")
-    try:
-        ratios = as_log2(ratios, _titled_scale(ratios, text, values))
-    except SpotwiseError as error:
-        raise InputError(path, str(error)) from None
+    if values.scale == "auto":
+        _refuse_unsigned(path, ratios)
+    scaled = scale_values(ratios, text, path, values)
+    log.info("%s", scaled.decision)
+    ratios = scaled.matrix
     for column in ratios:
         if column.count() and abs(np.nanmedian(column.to_numpy())) > _MAX_LEVEL:
             raise InputError(
@@ -107,27 +108,16 @@ def _columns(
     return [make_profile(c.name, c.name, spots.with_columns(log2_ratio=c)) for c in ratios]
 
 
-def _titled_scale(ratios: pl.DataFrame, text: bytes, values: MatrixSettings) -> MatrixSettings:
-    """Values do not show a log's base, and log10 taken for log2 would hide most changes."""
-    if values.scale != "auto":
-        return values
-    tens = [title for title in ratios.columns if re.search(r"(?i)log\W?10(?!\d)", title)]
-    if len(tens) == ratios.width:
-        log.info("The values are log10, as the title `%s` says", tens[0])
-        return values.model_copy(update={"scale": "log10"})
-    if "LogRatio" in ratios.columns and b"ProbeName" in text[:20_000]:
-        raise SpotwiseError(
-            "`LogRatio` is log10 in Agilent's scanner tables and log2 in other programs; "
-            "set `scale` (--scale)"
-        )
+def _refuse_unsigned(path: Path, ratios: pl.DataFrame) -> None:
+    """Along a genome, log ratios fall on both sides of 0."""
     below = ratios.select((pl.all() < 0).mean()).row(0, named=True)
     unsigned = [title for title, share in below.items() if share == 0]
-    if odd := tens or (unsigned if any(share and share > 0.05 for share in below.values()) else []):
-        raise SpotwiseError(
-            f"`{odd[0]}` does not hold log2 ratios, as other columns do; remove any column that "
-            "is not a sample, or set `scale` (--scale)"
+    if unsigned and any(share and share > 0.05 for share in below.values()):
+        raise InputError(
+            path,
+            f"`{unsigned[0]}` does not hold log2 ratios, as other columns do; remove any column "
+            "that is not a sample, or set `scale` (--scale)",
         )
-    return values
 
 
 def _placed(path: Path, spots: pl.DataFrame, loci: pl.DataFrame | None) -> pl.DataFrame:

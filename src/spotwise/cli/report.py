@@ -135,6 +135,8 @@ def report(
         raise SpotwiseError("give --groups once for each column of the matrix, or not at all")
     verdicts = _verdicts(slides, results).select("verdict", "reasons").rows() if slides else []
     views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
+    records = [read_record(results / "provenance" / f"{name}.json") for name in job]
+    scale = [line for one in records if one.command == "import-matrix" for line in one.decisions]
     found = Results(
         slides=[
             SlideResults(slide, view, *verdict)
@@ -143,7 +145,7 @@ def report(
         excluded=excluded_slides(samples) if samples else (),
         matrix=matrix,
         groups=groups,
-        values=values,
+        values=" ".join([values, *scale]).strip(),
         notes=[_FOLDERS.sub("", line) for line in (*note, *_warnings(job))],
         contrasts=(
             _read_contrast(results, name, with_terms=name in contrast_enrichment)
@@ -157,7 +159,7 @@ def report(
         comparison=read_comparison(comparison) if comparison else None,
         processes=read_process_profiles(processes) if processes else None,
         sections=(assay_section(name, results / name) for name in section),
-        records=[read_record(results / "provenance" / f"{name}.json") for name in job],
+        records=records,
         corrections=read_remarked(corrections) if slides and corrections.exists() else Remarked(),
         corrections_file=corrections.name if corrections.is_absolute() else corrections.as_posix(),
     )

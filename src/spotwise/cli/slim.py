@@ -12,6 +12,7 @@ from spotwise.formats.probes import read_probes
 from spotwise.formats.slim import read_slim
 from spotwise.ontology.measured import look_up
 from spotwise.ontology.slim import group_by_process, slim_terms
+from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.tables import MatrixSettings
 
@@ -27,6 +28,7 @@ def slim(
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     exact: Exact = False,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
+    between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
     settings: Annotated[AnnotationSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Group genes by broad GO process, with each one's mean profile.
@@ -51,7 +53,7 @@ def slim(
     """
     paths = output / "genes.tsv", output / "profiles.tsv"
     refuse_overwrite([output, *paths], [expression, ontology, annotations, probes, slim])
-    matrix = read_values(expression, values, exact=exact)
+    matrix = read_values(expression, values, between, exact=exact)
     settings = settings or AnnotationSettings()
     graph, rows = read_go(ontology, annotations, settings.taxon)
     lookup = look_up(matrix["gene"], graph, rows, settings, read_probes(probes) if probes else None)

@@ -43,7 +43,7 @@ def splicing(
     places, groups = read_exons(file, probes, patterns, exact=exact)
     case, control = groups.values()
     try:
-        values = as_log2(case.hstack(control), MatrixSettings(scale=settings.scale))
+        values = as_log2(case.hstack(control), MatrixSettings(scale=settings.scale)).matrix
         found = find_splicing(places, values[case.columns], values[control.columns], settings.fdr)
     except SpotwiseError as error:
         raise InputError(file, str(error)) from None

@@ -20,6 +20,8 @@ class Record:
     inputs: Mapping[str, str]
     """The SHA-256 of each file that was given, by path."""
     format: int = 1
+    decisions: Sequence[str] = ()
+    """Sentences on what the command decided from the data, such as a matrix's scale."""
 
 
 def write_record(record: Record, path: Path) -> None:

@@ -18,7 +18,7 @@ scan: {dyes: "green,red", polarity: dark, saturation: 4095}
 grid: {blocks: 4 X 2, spots: 3x5, turn: 270, mirror: true}
 segment: {method: fixed_circle}
 tables: {foreground: mean, dyes: [green, red], controls: ["a,b", "c*"], red: F 635}
-normalize: {within: none, span: 0.25, between: scale}
+normalize: {within: loess, span: 0.25, between: scale}
 contrasts: {one: -B + A}
 differential: {by: spot}
 combine: {check_swaps: false}
@@ -110,8 +110,8 @@ def test_one_channel_slides_say_which_sample_is_over_which(project):
 
 def test_an_assay_has_its_own_normalisation_unless_the_user_sets_one(project):
     paired = "file,cy3,cy5\na.tif,normal 1,tumour 1\nb.tif,normal 2,tumour 2\n"
-    project("assay: copy_number\nnormalize: {span: 0.5}", paired)
-    assert make_plan([], {}).normalize_flags(JOB) == ["--within=median", "--span=0.5"]
+    project("assay: copy_number\nnormalize: {offset: 5.0}", paired)
+    assert make_plan([], {}).normalize_flags(JOB) == ["--offset=5.0", "--within=median"]
     project("assay: copy_number\nnormalize: {within: none}", paired)
     assert make_plan([], {}).normalize_flags(JOB) == ["--within=none"]
 

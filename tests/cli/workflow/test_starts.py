@@ -100,3 +100,17 @@ def test_a_matrix_of_linear_ratios_with_groups(call, project):
     assert "A matrix of 200 rows and 7 columns" in page()
     assert "ko over wt" in page()
     assert 'id="slides"' not in page()
+
+
+def test_a_matrix_of_intensities_is_normalised_and_the_run_says_so(call, project):
+    rng = np.random.default_rng(0)
+    logs = rng.normal(9, 1.5, (300, 1)) + rng.normal(0, 0.1, (300, 4)) + [0, 0, 1, 1]
+    folder = project("matrix: m.csv")
+    Path("config/samples.tsv").unlink()
+    matrix = pl.DataFrame(2**logs, schema=list("abcd"))
+    matrix.insert_column(0, pl.Series("gene", [f"g{n}" for n in range(300)])).write_csv("m.csv")
+    run = call("spotwise", "run", folder)
+    assert run.returncode == 0, run.stdout
+    assert np.ptp(read("expression.tsv").drop("gene").mean().to_numpy()) < 0.03
+    assert "The matrix held linear intensities" in run.stdout
+    assert page().count("normalised between arrays by a shift") == 2  # The summary and the methods.

@@ -54,7 +54,7 @@ def find_splicing(
     if min(case.width, control.width) == 1:
         log.warning("A group has one column, so a flaw of that array will look like splicing.")
     first, second = np.hsplit(
-        normalize_between(values, None, BetweenSettings()).values, [case.width]
+        normalize_between(values, None, BetweenSettings(between="scale")).values, [case.width]
     )
     measured = np.isfinite(first).any(axis=1) & np.isfinite(second).any(axis=1)
     probes = probes.with_row_index("source").filter(np.asarray(measured))

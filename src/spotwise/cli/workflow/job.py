@@ -1,5 +1,6 @@
 """A rule's job: one `spotwise` command, and a record of what made its results."""
 
+import logging
 import platform
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,16 +16,31 @@ from spotwise.formats.content import sha256
 _LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
 
 
+class _Decisions(logging.Handler):
+    """Keeps the messages that are logged with `extra={"decision": True}`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "decision", False):
+            self.said.append(record.getMessage())
+
+
 def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> None:
     from spotwise.formats.provenance import Record, write_record
 
     # Snakemake has removed the outputs, so whatever exists is an input.
     inputs = {str(path): sha256(path) for path in _paths(bound.arguments.values())}
+    decisions = _Decisions()
+    logging.getLogger("spotwise").addHandler(decisions)
     command(*bound.args, **bound.kwargs)
     versions = {"spotwise": __version__, "python": platform.python_version()}
     versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
     _, path, name, *arguments = sys.argv
-    write_record(Record(name, arguments, _settings(bound), versions, inputs), Path(path))
+    record = Record(name, arguments, _settings(bound), versions, inputs, decisions=decisions.said)
+    write_record(record, Path(path))
 
 
 def _paths(values: Iterable[object]) -> Iterator[Path]:

@@ -11,10 +11,12 @@ from spotwise.cli import WARNING
 from spotwise.cli.workflow.logs import at_fault, failure_lines, log_lines, warning_lines
 from spotwise.cli.workflow.plan import EXPRESSION, Plan
 from spotwise.formats.output import left_scratch
+from spotwise.formats.provenance import read_record
 
 log = logging.getLogger(__name__)
 
 REPORT = "results/report.html"
+_IMPORT_RECORD = Path("results/provenance/import.json")
 _REPORT_LOG = Path("logs/report.log")
 
 
@@ -58,6 +60,8 @@ class Outcome(logging.Handler):
         lines = warning_lines(Path(path) for job in jobs for path in job.log)
         if self.plan.values and any(EXPRESSION in job.output for job in jobs):
             lines.append(self.plan.values)
+            if self.plan.config.matrix and _IMPORT_RECORD.is_file():
+                lines += read_record(_IMPORT_RECORD).decisions
         if self.plan.excluded:
             lines.append(f"note: The sample sheet excludes {', '.join(self.plan.excluded)}.")
         if any(REPORT in job.output for job in jobs):

@@ -181,7 +181,8 @@ class Plan:
 
     def matrix_flags(self, wildcards: Wildcards) -> list[str]:
         matrix = self.config.matrix
-        return setting_flags(matrix, without=("file", "groups")) if matrix else []
+        between = setting_flags(self.config.normalize, without=NormalizeSettings.model_fields)
+        return setting_flags(matrix, without=("file", "groups")) + between if matrix else []
 
     def normalize_flags(self, wildcards: Wildcards) -> list[str]:
         return setting_flags(self.config.normalize, without=BetweenSettings.model_fields)

@@ -162,7 +162,7 @@ def _from_matrix(config: Config, matrix: MatrixSource, source: str) -> Project:
         design = group_design(list(filter(None, groups)), config.reference) if groups else None
     except SpotwiseError as error:
         raise SpotwiseError(f"{source}: {error}") from None
-    values = f"Values are those of {matrix.file.name}, in log2 and not normalised again."
+    values = f"Values are those of {matrix.file.name}, in log2."
     return Project(config, tuple(columns), design, values, groups=tuple(groups))
 
 
