@@ -6,7 +6,9 @@ from threading import Thread
 
 import pytest
 
+from spotwise import __version__
 from spotwise.cli import main
+from spotwise.formats import download
 
 OBO, GAF = "/ontology/go-basic.obo", "/annotations/gaf/YEAST-mod.gaf.gz"
 FILES = {
@@ -19,23 +21,31 @@ class Release(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         body = self.server.files.get(self.path)
+        self.server.agents.add(self.headers["User-Agent"])
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "busy":
+            return self.send_error(503)
+        if fault == "hang up":
+            return None
         if body is None:
             return self.send_error(404)
         self.send_response(200)
         self.send_header("Content-Length", str(len(body) + self.server.withheld))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body[:5] if fault == "cut" else body)
 
 
 @pytest.fixture(autouse=True)
 def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
 
 
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), Release) as server:
         server.files, server.asked, server.withheld = dict(FILES), [], 0
+        server.agents, server.faults = set(), []
         Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -72,6 +82,23 @@ def test_a_failed_download_leaves_nothing(server, tmp_path, gaf, withheld, messa
         fetch(server.server_port, tmp_path)
     assert not (tmp_path / "go").exists()
     assert not [*tmp_path.rglob("*gaf*"), *tmp_path.rglob("*partial*")]
+
+
+@pytest.mark.parametrize("fault", ["busy", "hang up", "cut"])
+def test_a_passing_fault_is_retried_under_our_name(server, tmp_path, fault):
+    server.faults = [fault] * 2
+    fetch(server.server_port, tmp_path)
+    assert server.asked == [OBO] * 3 + [GAF]
+    assert server.agents == {f"spotwise/{__version__}"}
+    assert (tmp_path / "go/go-basic.obo").read_bytes() == FILES[OBO]
+
+
+def test_retries_end_and_a_missing_file_gets_none(server, tmp_path):
+    server.faults, server.files = ["busy"] * 3, {}
+    for status, asked in ((503, 3), (404, 4)):
+        with pytest.raises(SystemExit, match=f"status {status}"):
+            fetch(server.server_port, tmp_path)
+        assert len(server.asked) == asked
 
 
 def test_offline_and_unknown_organism(tmp_path):

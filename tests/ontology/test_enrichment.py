@@ -64,7 +64,7 @@ def enrich(tmp_path):
 def test_which_genes_a_term_gets(enrich):
     rows = [("a", 3), ("b", 99), ("c", 5), ("d", 6), ("e", 7), ("f", 4), ("g", 8)]
     rows += [("h", 3, "NOT"), ("i", 1, "ND"), ("j", 1234)]
-    terms = enrich(dict.fromkeys("abcdefghij", 1), rows)
+    terms = enrich(dict.fromkeys("abcdefghij", 1) | {"k": 0}, [*rows, ("k", 1)])
     assert dict(terms.select("name", "genes").rows()) == {
         "root": "a,b,c,d,f",
         "whole": "a,b,c,d",
@@ -74,17 +74,66 @@ def test_which_genes_a_term_gets(enrich):
     }
 
 
-def test_the_background_is_every_measured_gene_once(enrich):
+def test_the_background_is_every_annotated_measured_gene_once(enrich):
     unmeasured = [(f"u{n}", 2) for n in range(10)]
     rows = [("a", 2), ("a", 2), ("b", 2), ("c", 4), ("d", 4), *unmeasured]
     terms = enrich({"a": 1, "ORF_A": 1, "b": 1, "c": 0, "d": 0, "unknown": 0}, rows)
     assert terms.columns == COLUMNS.split()
-    # One pair in ten is a and b. Three terms are tested: `regulator` too, which has no hit.
+    # One pair in six is a and b. Three terms are tested: `regulator` too, which has no hit.
     assert terms.row(0) == (
         *(1, "GO:0000002", "whole", "process", "mid-level"),
-        *(2, 2, 2, 5, 2.5, pytest.approx(0.1), pytest.approx(0.3), "a,b", "GO:0000002"),
+        *(2, 2, 2, 4, 2, pytest.approx(1 / 6), pytest.approx(0.5), "a,b", "GO:0000002"),
     )
     assert terms["name"].to_list() == ["whole", "root"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--test elim", "--test parent-child", "--correction permutation"]
+)
+def test_genes_with_no_term_in_a_namespace_do_not_count_in_it(enrich, flags):
+    flags = [*flags.split(), *["--permutations", "100"] * ("permutation" in flags)]
+    clusters = {f"g{n}": int(n < 12) for n in range(30)}
+    plain = enrich(clusters, PLANTED, *flags)
+    others = {f"o{n}": int(n < 2) for n in range(40)}
+    rows = [*PLANTED, *((gene, 8) for gene in list(others)[::2])]
+    terms = enrich(clusters | others, rows, *flags)
+    assert terms.filter(namespace="process").drop("q_value").equals(plain.drop("q_value"))
+    sizes = terms.filter(pl.col("name").is_in(["root", "activity"])).sort("name")
+    sizes = sizes.select("cluster_size", "background_size", "p_value")
+    assert sizes.rows() == [(1, 20, 1), (12, 30, 1)]
+
+
+@pytest.mark.parametrize(
+    ("genes", "titles"),
+    [
+        ({"a": 1, "b": 1}, "cluster"),
+        ({"a": 1, "b": 1, "orf_b": 0, "unknown": 0}, "cluster"),
+        ({"a": "1\t0.01", "b": "-1\t0.01"}, "log2_fold_change\tq_value"),
+    ],
+)
+def test_a_list_that_is_its_own_background_is_refused(enrich, genes, titles):
+    with pytest.raises(SystemExit, match="own background"):
+        enrich(genes, [("a", 2), ("b", 4)], titles=titles)
+
+
+@pytest.mark.parametrize(
+    ("sets", "flags", "message"),
+    [
+        (2, "--test elim", "have none; use `classic`"),
+        (2, "--test parent-child", "have none; use `classic`"),
+        (2, "--taxon 9606", "remove `taxon`"),
+        (2, "--evidence IDA", "no evidence codes"),
+        (2, "--seed 3", "`seed` is only for"),
+        (2, "--permutations 500", "`permutations` is only for"),
+        (1, "", "the only gene set"),
+    ],
+)
+def test_what_would_do_nothing_is_refused(tmp_path, monkeypatch, sets, flags, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.gmt").write_text("".join(["one\t-\ta\tb\n", "two\t-\tb\tc\n"][:sets]))
+    (tmp_path / "c.tsv").write_text("gene\tcluster\na\t1\nb\t0\nc\t0\n")
+    with pytest.raises(SystemExit, match=message):
+        main(["enrich", "c.tsv", "--annotations", "s.gmt", "-o", "o.tsv", *flags.split()])
 
 
 def test_max_q_value_cuts_the_table(enrich):
@@ -207,7 +256,9 @@ def test_yeast_agrees_with_a_plain_walk_of_the_graph_and_scipy(yeast):
     sizes = Counter(term for gene in genes for term in terms_of[gene])
     counts = Counter(term for gene in chosen for term in terms_of[gene])
     k, n = [counts[term] for term in sizes], list(sizes.values())
-    p_values = hypergeom.sf(np.array(k) - 1, len(genes), n, len(chosen))
+    roots = {namespace[term]: term for term in sizes if not parents[term]}
+    total, drawn = ([of[roots[namespace[term]]] for term in sizes] for of in (sizes, counts))
+    p_values = hypergeom.sf(np.array(k) - 1, total, n, drawn)
     expected = pl.DataFrame(
         {"term": list(sizes), "count": k, "term_size": n, "p_value": p_values}
         | {"q_value": false_discovery_control(p_values)}
@@ -228,6 +279,21 @@ def test_random_clusters_are_rarely_enriched(yeast):
     clusters = pl.DataFrame({"gene": genes, "cluster": labels})
     found = enrich_clusters(clusters, *yeast, EnrichSettings(max_q_value=0.05))
     assert found["cluster"].n_unique() <= 5
+
+
+@pytest.mark.real_data
+def test_shuffled_symbols_give_no_term(data, tmp_path):
+    folder, output = data.parent / "faults" / "go-background", tmp_path / "terms.tsv"
+    if not folder.is_dir():
+        pytest.skip(f"there is no {folder}")
+    files = {
+        "annotations": folder / "bp.gmt.gz",
+        "probes": folder / "probes_shuffled.tsv",
+        "ontology": data / "go/yeast-2019/GeneOntology_2019.01.29.obo.gz",
+        "output": output,
+    }
+    main(["enrich", str(folder / "clusters.tsv"), *(f"--{k}={v}" for k, v in files.items())])
+    assert pl.read_csv(output, separator="\t")["q_value"].min() > 0.05
 
 
 @pytest.mark.real_data

@@ -3,7 +3,7 @@ import pytest
 
 from spotwise.errors import SpotwiseError
 from spotwise.formats.probes import read_probes
-from spotwise.ontology.matching import match_genes, match_summary
+from spotwise.ontology.matching import gene_ids, match_genes, match_summary
 
 ANNOTATIONS = pl.DataFrame(
     [
@@ -72,6 +72,40 @@ def test_probes_of_one_gene_count_once_even_if_it_has_no_terms(tmp_path):
     assert summary["names that repeat a gene"] == "2 (p2, p6)"
     with pytest.raises(SpotwiseError, match=r"none of your names.*ACT1.*p1"):
         match_genes(pl.Series(["ACT1"]), ANNOTATIONS, 0.3, read_probes(path))
+
+
+def test_the_accessions_of_a_symbol_are_one_gene():
+    rows = [
+        ("UniProtKB", "P04075", "ALDOA", "ALDA"),
+        ("UniProtKB", "H3BQN4", "ALDOA", "ALDA"),
+        (None, "Q9H334", "FOXP1", None),
+        (None, "A0A3B3IT66", "FOXP1", None),
+        ("UniProtKB", "P60010", "ACT1", None),
+    ]
+    annotations = ANNOTATIONS.vstack(pl.DataFrame(rows, ANNOTATIONS.schema, orient="row"))
+    expected = dict.fromkeys(["ALDOA", "ALDA", "P04075", "UniProtKB:P04075"], "H3BQN4")
+    expected |= {"FOXP1": "A0A3B3IT66", "ACT1": "S1", "P60010": "S1", "PAP1": None}
+    matches = match_genes(pl.Series(list(expected)), annotations, 0.3)
+    assert dict(matches.select("name", "id").rows()) == expected
+    ids = annotations.select(gene_ids(annotations))["id"].to_list()
+    assert ids[-5:] == ["H3BQN4", "H3BQN4", "A0A3B3IT66", "A0A3B3IT66", "S1"]
+
+
+@pytest.mark.parametrize(("array", "collection"), [(20_000, 4000), (2000, 4000), (4000, 200)])
+def test_a_small_collection_is_refused_only_for_other_genes(array, collection, caplog):
+    def spread(count, step):
+        return [f"G{n * step % 20_011}" for n in range(count)]
+
+    sets = pl.DataFrame({"id": spread(collection, 7919)}).with_columns(
+        **dict.fromkeys(["database", "symbol", "synonyms"], pl.lit(None, pl.String))
+    )
+    names = spread(array, 1)
+    assert 0 < match_genes(pl.Series(names), sets, 0.3)["id"].count() < 0.3 * array
+    assert "WARNING" not in caplog.text
+    # Another organism shares a few symbols.
+    others = [name if n % 6 == 0 else f"Y{n}" for n, name in enumerate(names)]
+    with pytest.raises(SpotwiseError, match="too few to trust"):
+        match_genes(pl.Series(others), sets, 0.3)
 
 
 def test_dates_are_pointed_out(caplog):

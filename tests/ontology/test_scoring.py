@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from spotwise.ontology.graph import climb
+from spotwise.ontology.population import Population
 from spotwise.ontology.redundancy import representatives
 from spotwise.ontology.scoring import classic, elim, parent_child, smallest_by_chance
 from spotwise.ontology.statistics import against_null
 
 GENES, TERMS = 60, 14
+UNANNOTATED = [*range(GENES, GENES + 20)]
+POPULATION = Population(np.arange(GENES + 20)[:, None] < GENES, np.zeros(TERMS, int))
 
 
 def tail(term, cluster, pool):
@@ -26,7 +29,7 @@ def example(seed):
     """A random graph whose parents come before their children, and a cluster rich in two terms."""
     random = np.random.default_rng(seed)
     parents = np.tril(random.random((TERMS, TERMS)) < 0.2, -1)
-    direct = random.random((GENES, TERMS)) < 0.08
+    direct = (random.random((GENES + 20, TERMS)) < 0.08) & POPULATION.annotated
     genes = [set(np.flatnonzero(column)) for column in direct.T]
     above = [set(np.flatnonzero(row)) for row in parents]
     for term in range(TERMS):
@@ -46,7 +49,9 @@ def test_elim_equals_the_papers_loop(seed):
         if expected[term] < 0.01:
             for ancestor in above[term]:
                 marked[ancestor] |= genes[term]
-    found = elim(member, climb(parents, parents))(np.array(list(cluster)))
+    found = elim(member, POPULATION, climb(parents, parents))(
+        np.array([*cluster, *UNANNOTATED[:5]])
+    )
     np.testing.assert_allclose(found, expected, rtol=1e-9)
 
 
@@ -58,20 +63,35 @@ def test_parent_child_equals_the_papers_formula(seed):
         tail(term, cluster, pool or set(range(GENES)))
         for term, pool in zip(genes, pools, strict=True)
     ]
-    found = parent_child(member, member @ parents.T)(np.array(list(cluster)))
+    found = parent_child(member, POPULATION, member @ parents.T)(
+        np.array([*cluster, *UNANNOTATED[:5]])
+    )
     np.testing.assert_allclose(found, expected, rtol=1e-9)
 
 
 def test_permutation_approaches_the_share_of_all_clusters_that_do_as_well():
-    score = classic(csr_array(np.random.default_rng(1).random((9, 6)) < 0.4))
+    population = Population(np.ones((9, 1), bool), np.zeros(6, int))
+    score = classic(csr_array(np.random.default_rng(1).random((9, 6)) < 0.4), population)
+
+    def by_chance(draws, seed):
+        return smallest_by_chance(score, population.clusters_like(np.arange(3), draws, seed))
+
     best = np.array([score(np.array(genes)).min() for genes in combinations(range(9), 3)])
     levels = np.unique(best)
     exact = [(best <= level * 1.000001).mean() for level in levels]
-    null = smallest_by_chance(score, 3, 9, 1000, seed=0)
+    null = by_chance(1000, seed=0)
     assert against_null(levels, null) == pytest.approx(exact, abs=0.05)
     assert against_null(np.array([1e-30]), null) == pytest.approx(1 / 1001)
-    assert np.array_equal(null[:20], smallest_by_chance(score, 3, 9, 20, seed=0))
-    assert not np.array_equal(null[:20], smallest_by_chance(score, 3, 9, 20, seed=1))
+    assert np.array_equal(null[:20], by_chance(20, seed=0))
+    assert not np.array_equal(null[:20], by_chance(20, seed=1))
+
+
+@given(st.integers(0, 1000))
+def test_random_clusters_are_annotated_as_the_real_one_is(seed):
+    population = Population(np.random.default_rng(seed).random((40, 3)) < 0.5, np.arange(3))
+    for genes in population.clusters_like(np.arange(12), 3, seed):
+        assert len(set(genes)) == 12
+        assert population.count(genes).tolist() == population.count(np.arange(12)).tolist()
 
 
 def test_alike_terms_join_the_better_one_but_a_vast_term_swallows_no_specific_one():

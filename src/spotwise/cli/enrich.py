@@ -39,7 +39,7 @@ def enrich(
     Parameters
     ----------
     clusters
-        A table of `gene` and `cluster`. All its genes are the background, cluster 0 too.
+        A table of `gene` and `cluster`. Its annotated genes are the background, cluster 0 too.
         Or a table from `spotwise differential`, whose `up` and `down` lists are tested.
     ontology
         The Gene Ontology as an OBO file, gzipped or not. GMT gene sets need none.

@@ -1,5 +1,6 @@
 """The GO files of `spotwise enrich` and `spotwise slim`."""
 
+import logging
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,8 @@ import polars as pl
 from spotwise.errors import InputError
 from spotwise.formats.annotations import read_annotations
 from spotwise.formats.obo import read_obo
+
+log = logging.getLogger(__name__)
 
 
 def read_go(
@@ -24,6 +27,8 @@ def read_go(
         **dict.fromkeys(links, pl.lit([], pl.List(pl.String))),
     )
     if ontology is not None:
+        if len(sets) == len(cited):
+            log.warning(f"{ontology} is not used, since no set of {annotations} names a GO term.")
         return pl.concat([read_obo(ontology), sets], how="diagonal"), rows
     if len(sets) < len(cited):
         raise InputError(annotations, "names GO terms, so give `--ontology go-basic.obo` too")

@@ -31,7 +31,7 @@ def read_annotations(path: Path, taxon: int | None = None) -> pl.DataFrame:
     if re.search(_GAF, head):
         rows = _of_taxon(parse_gaf(text, path), taxon, _STRAYS, path)
     elif is_gmt(head, path):
-        rows = parse_gmt(text, path)
+        rows = _of_taxon(parse_gmt(text, path).with_columns(taxon=None), taxon, 0, path)
     else:
         rows = _of_taxon(parse_term_table(text, path), taxon, 0, path)
     return rows.select(
@@ -43,6 +43,8 @@ def read_annotations(path: Path, taxon: int | None = None) -> pl.DataFrame:
 def _of_taxon(rows: pl.DataFrame, taxon: int | None, strays: float, path: Path) -> pl.DataFrame:
     taxa = rows["taxon"].drop_nulls().value_counts(sort=True)
     if taxa.is_empty():
+        if taxon is not None:
+            raise InputError(path, "does not say which organism a gene is of; remove `taxon`")
         return rows
     seen = ", ".join(taxa["taxon"].head(6)) + ", ..." * (len(taxa) > 6)
     if taxon is None:

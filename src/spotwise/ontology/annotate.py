@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from spotwise.errors import SpotwiseError
 from spotwise.ontology.graph import current_terms, incidence, propagate, resolve_ids
-from spotwise.ontology.matching import counted, examples
+from spotwise.ontology.matching import counted, examples, gene_ids
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,9 @@ def annotate(
     terms, ids = current_terms(ontology), resolve_ids(ontology)
     stated = annotations.filter(~pl.col("negated"), pl.col("evidence").ne_missing("ND"))
     wanted = _with_evidence(stated, evidence, exclude_evidence)
-    pairs = wanted.select("id", "term").join(ids, left_on="term", right_on="id", how="left")
+    pairs = wanted.select(gene_ids(annotations), "term").join(
+        ids, left_on="term", right_on="id", how="left"
+    )
     lost = pairs.filter(pl.col("index").is_null())["term"]
     if 2 * len(lost) > len(pairs):
         raise SpotwiseError(
@@ -89,7 +91,11 @@ def _with_evidence(rows: pl.DataFrame, only: str | None, exclude: str | None) ->
         )
     code = pl.col("evidence").fill_null("")
     if only:
-        rows = rows.filter(code.is_in(_codes(only, present)))
+        if "ND" in (codes := _codes(only, present)):
+            raise SpotwiseError(
+                "`ND` marks genes with no data, which never count; remove it from `evidence`"
+            )
+        rows = rows.filter(code.is_in(codes))
     if exclude:
         rows = rows.filter(~code.is_in(_codes(exclude, present)))
     if rows.is_empty():

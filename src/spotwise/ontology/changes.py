@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from spotwise.errors import SpotwiseError
+
 
 def up_and_down(changes: pl.DataFrame, max_q_value: float) -> pl.DataFrame:
     """`gene cluster` of the tested genes: `up`, `down`, or `0` for those that did not change."""
@@ -13,4 +15,10 @@ def up_and_down(changes: pl.DataFrame, max_q_value: float) -> pl.DataFrame:
         .then(pl.lit("down"))
         .otherwise(pl.lit("0"))
     )
-    return changes.drop_nulls().select("gene", cluster=cluster.cast(pl.Enum(["0", "up", "down"])))
+    tested = changes.drop_nulls()
+    if len(tested) and tested.select(called.all()).item():
+        raise SpotwiseError(
+            f"every gene of the table has a q-value up to {max_q_value:g}, so the changed genes "
+            "are their own background; give the whole table, with the genes that did not change"
+        )
+    return tested.select("gene", cluster=cluster.cast(pl.Enum(["0", "up", "down"])))

@@ -1,9 +1,7 @@
 """Over-representation of GO terms in clusters, against the genes that were measured."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -11,10 +9,10 @@ from scipy.sparse import csr_array
 
 from spotwise import fdr
 from spotwise.errors import SpotwiseError
-from spotwise.model import Floats
 from spotwise.ontology.annotate import GeneTerms
 from spotwise.ontology.graph import climb, parent_matrix, resolve_ids
 from spotwise.ontology.measured import BREADTHS, Lookup, breadths, look_up, terms_of
+from spotwise.ontology.population import Population, population_of
 from spotwise.ontology.redundancy import representatives
 from spotwise.ontology.scoring import Scorer, classic, elim, parent_child, smallest_by_chance
 from spotwise.ontology.statistics import against_null
@@ -48,8 +46,9 @@ def enrich_clusters(
 ) -> pl.DataFrame:
     """Test each cluster for every term that has a measured gene. The result has `SCHEMA`.
 
-    `clusters` is `gene cluster`. All its genes are the background, those of cluster 0 and those
-    with no terms too. `ontology` and `annotations` are as `read_obo` and `read_annotations` give.
+    `clusters` is `gene cluster`. A term's background is all its genes, those of cluster 0 too, that
+    have an annotation in the term's namespace. `ontology` and `annotations` are as `read_obo` and
+    `read_annotations` give.
     """
     settings = settings or EnrichSettings()
     lookup = look_up(clusters["gene"], ontology, annotations, settings)
@@ -71,9 +70,11 @@ def enrich_matched(
     if repeats := len(measured) - len(background):
         log.info(f"{repeats:,} rows repeat a gene, which counts once.")
     tests = _tests(known, lookup.ontology, background["row"], settings)
+    sizes = tests.terms.select("namespace", "background_size").unique(maintain_order=True)
     log.info(
-        f"The background is {len(background):,} genes, {background['row'].count():,} of them with "
-        f"terms; {len(tests.terms):,} terms are tested in each cluster."
+        f"{len(tests.terms):,} terms are tested in each cluster. Of {len(background):,} genes, the "
+        "background is those with an annotation: "
+        f"{', '.join(f'{size:,} in {name}' for name, size in sizes.rows()) or 'none'}."
     )
     clustered = (
         measured.filter(pl.col("cluster").cast(pl.String) != "0")
@@ -95,9 +96,8 @@ class _Tests:
     terms: pl.DataFrame
     member: csr_array
     """(measured gene, tested term)."""
+    population: Population
     score: Scorer
-    by_chance: Callable[[int], Floats]
-    """The best p-values of random clusters of a size."""
 
 
 def _tests(
@@ -110,39 +110,60 @@ def _tests(
     if low > high:
         raise SpotwiseError("min_breadth is broader than max_breadth; exchange them")
     tested = np.flatnonzero((sizes > 0) & (breadth >= low) & (breadth <= high))
+    if len(known.terms) == 1:
+        raise SpotwiseError(
+            f"`{known.terms['term'][0]}` is the only gene set, so it is its own background: only "
+            "genes that are in some set count. Give the whole collection, or add a set of all the "
+            "genes that could have been in this one."
+        )
     member = measured[:, tested]
+    population = population_of(measured, known.terms["namespace"], tested)
     if settings.test == "classic":
-        score = classic(member)
+        score = classic(member, population)
     else:
         parents = parent_matrix(known.terms, resolve_ids(ontology))
+        if not (measured @ parents).nnz:
+            raise SpotwiseError(
+                f"the test `{settings.test}` needs terms that have parents in an ontology, and "
+                "these gene sets have none; use `classic`"
+            )
         if settings.test == "elim":
-            score = elim(member, climb(parents[tested], parents)[:, tested])
+            score = elim(member, population, climb(parents[tested], parents)[:, tested])
         else:
-            score = parent_child(member, measured @ parents[tested].T)
+            score = parent_child(member, population, measured @ parents[tested].T)
     terms = known.terms.select(
         "term", "name", "namespace", breadth=np.array(BREADTHS)[breadth], term_size=sizes
     )
-
-    @cache
-    def by_chance(size: int) -> Floats:
-        return smallest_by_chance(score, size, len(rows), settings.permutations, settings.seed)
-
-    return _Tests(terms[tested], member, score, by_chance)
+    return _Tests(
+        terms[tested].with_columns(background_size=population.count()), member, population, score
+    )
 
 
 def _test_cluster(genes: pl.DataFrame, tests: _Tests, settings: EnrichSettings) -> pl.DataFrame:
-    places, background_size = genes["place"].to_numpy(), tests.member.shape[0]
+    places, population = genes["place"].to_numpy(), tests.population
+    annotated = np.asarray(population.annotated.any(axis=1))
+    if 0 < annotated[places].sum() == annotated.sum():
+        raise SpotwiseError(
+            f"cluster {genes['cluster'][0]} holds every gene that has an annotation "
+            f"({annotated.sum():,}), so it is its own background and no term can stand out. List "
+            "all the other measured genes too, as cluster 0; if they are listed, give annotations "
+            "that cover them."
+        )
     p_values = tests.score(places)
     if settings.correction == "bh":
         q_values = fdr.q_values(p_values)
     elif settings.correction == "bonferroni":
         q_values = np.minimum(p_values * len(p_values), 1)
     else:
-        q_values = against_null(p_values, tests.by_chance(len(places)))
+        random = population.clusters_like(places, settings.permutations, settings.seed)
+        q_values = against_null(p_values, smallest_by_chance(tests.score, random))
     hits = tests.member[places].T.tocsr()
     rows = (
         tests.terms.with_row_index()
-        .with_columns(count=np.diff(hits.indptr), p_value=p_values, q_value=q_values)
+        .with_columns(
+            count=np.diff(hits.indptr).astype(np.int64), p_value=p_values, q_value=q_values
+        )
+        .with_columns(cluster_size=population.count(places))
         .filter(pl.col("count") > 0, pl.col("q_value") <= settings.max_q_value)
         .sort("p_value", "term_size", "term")
     )
@@ -158,9 +179,10 @@ def _test_cluster(genes: pl.DataFrame, tests: _Tests, settings: EnrichSettings) 
     leaders[:significant] = representatives(hits[:significant])
     return rows.with_columns(
         cluster=pl.lit(genes["cluster"][0]),
-        cluster_size=len(places),
-        background_size=background_size,
-        fold=pl.col("count") / len(places) / (pl.col("term_size") / background_size),
+        fold=pl.col("count")
+        * pl.col("background_size")
+        / pl.col("cluster_size")
+        / pl.col("term_size"),
         genes=members["name"],
         representative=rows["term"].gather(leaders),
     )

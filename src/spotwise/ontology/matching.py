@@ -11,8 +11,15 @@ log = logging.getLogger(__name__)
 _USUAL_LOSS = 0.2
 """Any array has genes that no one has annotated. Losing a larger share suggests the wrong ids."""
 
+_USUAL_OVERLAP = 0.5
+"""Of the names that a collection should know. Most genomes are larger than `_SMALL_GENOME`."""
+_SMALL_GENOME = 12_000
+"""Genes. An array may hold few of the organism's genes, so the size of a collection of
+sets is taken as a share of at least this many."""
+_UNIPROT = r"^(UniProtKB:)?([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})(-\d+)?$"
+
 _ALIASES = {
-    "id": pl.concat_list("id", pl.concat_str("database", "id", separator=":")),
+    "id": pl.concat_list("stated_id", pl.concat_str("database", "stated_id", separator=":")),
     "symbol": pl.concat_list("symbol"),
     "synonym": pl.col("synonyms").str.split("|"),
 }
@@ -43,6 +50,7 @@ def match_genes(
     `probe gene`; a name that it lacks is looked up as it is.
     """
     genes = annotations.select("database", "id", "symbol", "synonyms").unique(maintain_order=True)
+    genes = genes.with_columns(gene_ids(genes), stated_id="id")
     asked = names.unique(maintain_order=True).to_frame("name")
     if probes is None:
         asked = asked.with_columns(gene="name", listed=True)
@@ -73,6 +81,26 @@ def match_genes(
     )
     _judge(matches, genes, min_matched)
     return matches
+
+
+def gene_ids(annotations: pl.DataFrame) -> pl.Expr:
+    """The column `id`, with one id for all the UniProt accessions of a symbol.
+
+    An accession names a protein, and a gene may have several. They take the id of the organism's
+    own database if the file has one. Two such ids with one symbol stay two genes.
+    """
+    protein = pl.col("id").str.contains(_UNIPROT) | pl.col("database").eq_missing("UniProtKB")
+    merged = (
+        annotations.select("database", "id", pl.col("symbol").cast(pl.String))
+        .drop_nulls("symbol")
+        .unique("id", keep="first")
+        .filter(pl.col("symbol").str.contains(r"\w"))
+        .with_columns(protein=protein)
+        .sort("protein", "id")
+        .with_columns(gene=pl.first("id").over("symbol"))
+        .filter("protein", (~pl.col("protein")).sum().over("symbol") < 2)
+    )
+    return pl.col("id").replace(merged["id"], merged["gene"])
 
 
 def match_summary(matches: pl.DataFrame) -> dict[str, str]:
@@ -121,7 +149,8 @@ def _look_up(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
 
 def _judge(matches: pl.DataFrame, genes: pl.DataFrame, min_matched: float) -> None:
     total, matched = len(matches), matches["id"].count()
-    if total and (not matched or matched < min_matched * total):
+    expected = total * _coverage(matches, genes)
+    if total and (not matched or matched < min_matched * expected):
         lost = matches.filter(pl.col("id").is_null())["name"]
         kinds = {
             "ids": genes["id"],
@@ -137,15 +166,25 @@ def _judge(matches: pl.DataFrame, genes: pl.DataFrame, min_matched: float) -> No
         )
     by_step = ", ".join(f"{len(_at(matches, step)):,} by {step}" for step in _ALIASES)
     log.info(f"Matched {matched:,} of {total:,} names to genes: {by_step}.")
-    level = logging.WARNING if total - matched > _USUAL_LOSS * total else logging.INFO
+    usual = 1 - _USUAL_LOSS if expected == total else _USUAL_OVERLAP
+    level = logging.WARNING if matched < usual * expected else logging.INFO
     for step, why in _LOSSES.items():
         if len(lost := _at(matches, step)):
-            message = f"{len(lost):,} of {total:,} names {why} and count as genes with no terms"
-            message += f": {examples(lost)}."
+            message = f"{len(lost):,} of {total:,} names {why} and are left out: {examples(lost)}."
             if step == "date":
                 log.warning(f"{message} Restore them (1-Oct was OCT1) and keep the column as text.")
             else:
                 log.log(level, message)
+
+
+def _coverage(matches: pl.DataFrame, genes: pl.DataFrame) -> float:
+    """The share of the user's genes that the file can be expected to know.
+
+    A database's annotations aim at every gene. Bare lists of genes, such as Hallmark, hold a part.
+    """
+    if genes["database"].count() or genes["symbol"].count():
+        return 1
+    return min(genes["id"].n_unique() / max(matches["identity"].n_unique(), _SMALL_GENOME), 1)
 
 
 def _at(matches: pl.DataFrame, step: str) -> pl.Series:

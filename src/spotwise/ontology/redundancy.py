@@ -36,14 +36,10 @@ def name_clusters(genes: pl.DataFrame, terms: pl.DataFrame, significance: float)
     """`cluster name term q_value` for the clusters of `genes`; null where no term is significant.
 
     `terms` is best first. A very broad term, such as `cytoplasm`, says little and is the last
-    resort. The root of a namespace says nothing.
+    resort.
     """
     best = (
-        terms.filter(
-            pl.col("q_value") <= significance,
-            pl.col("fold") > 1,
-            pl.col("name").ne_missing(pl.col("namespace")),
-        )
+        terms.filter(pl.col("q_value") <= significance, pl.col("fold") > 1)
         .sort(pl.col("breadth") == "very broad", maintain_order=True)
         .unique("cluster", keep="first")
     )

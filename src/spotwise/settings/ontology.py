@@ -1,8 +1,8 @@
 """Settings of GO enrichment."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from spotwise.settings.base import Settings, Words
 
@@ -12,7 +12,8 @@ Breadth = Literal["narrow", "mid-level", "broad", "very broad"]
 class AnnotationSettings(Settings):
     min_matched: Annotated[float, Field(ge=0, le=1)] = 0.3
     """Stop if the annotation file knows less than this share of the genes, which usually means
-    another organism or another kind of id."""
+    another organism or another kind of id. For a collection of gene sets, it is a share of the
+    genes that one of its size should know."""
     taxon: Annotated[int, Field(gt=0)] | None = None
     """The NCBI taxon to take from annotations of several organisms, such as 9606 for human."""
     evidence: Words | None = None
@@ -40,3 +41,12 @@ class EnrichSettings(AnnotationSettings):
     max_q_value: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Write only the terms with a q-value up to this, such as 0.05. At 1 the table holds every
     term that has a gene in the cluster, best first."""
+
+    @model_validator(mode="after")
+    def _draws_need_permutation(self) -> Self:
+        changed = self.model_dump(include={"permutations", "seed"}, exclude_defaults=True)
+        if changed and self.correction != "permutation":
+            raise ValueError(
+                f"`{min(changed)}` is only for the correction `permutation`; use that or remove it"
+            )
+        return self
