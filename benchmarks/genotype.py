@@ -73,10 +73,13 @@ def run(options: Options) -> None:
         return
     study, settings = hapmap(options.data), GenotypeSettings()
     ploidy = ploidy_of(study.chromosomes, (study.scans["sex"] == "M").to_list(), haploid=False)
+    unsexed = ploidy_of(study.chromosomes, [None] * len(study.scans), haploid=False)
+    names = study.chromosomes.to_numpy()
     angle = np.arctan2(study.b, study.a) * 2 / np.pi
     callers = {
         "spotwise": call_genotypes(study.a, study.b, settings).calls,
-        "with --sites and --sexes": call_genotypes(study.a, study.b, settings, ploidy).calls,
+        "with --sites": call_genotypes(study.a, study.b, settings, unsexed, names).calls,
+        "with --sites and --sexes": call_genotypes(study.a, study.b, settings, ploidy, names).calls,
         "vendor": study.vendor,
         "fixed angles": np.where(np.isnan(angle), NO_CALL, 2 - np.digitize(angle, [0.25, 0.75])),
     }

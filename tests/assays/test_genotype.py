@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from benchmarks.genotype import against, duplicate_errors, hapmap, trio_errors
 from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
 from spotwise.assays.genotype.levels import allele_steps
+from spotwise.assays.genotype.tables import ploidy_of
 from spotwise.cli import main
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats import alleles
@@ -174,8 +175,47 @@ def test_wrong_sexes_are_named(project, tmp_path, caplog):
     assert "listed sex of: person1, person2\n" in caplog.text
     numbered = project["sites.tsv"].with_columns(chromosome=23)
     write_tsv(numbered, tmp_path / "sites.tsv")
-    main(["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--sites=sites.tsv", "--sexes=sexes.tsv"])
-    assert "no chromosome is named X or Y" in caplog.text
+    with pytest.raises(SystemExit, match="no chromosome is named X or Y"):
+        main(
+            ["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--sites=sites.tsv", "--sexes=sexes.tsv"]
+        )
+    with pytest.raises(SystemExit, match="`allele_a` is for slides"):
+        main(["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--allele-a=green"])
+
+
+@pytest.mark.parametrize("bound", [5, 20], ids=["some probes of Y bind X", "all do"])
+def test_females_get_no_call_on_y_though_no_sex_is_given(project, tmp_path, bound):
+    for name in ("a.tsv", "b.tsv"):
+        table = project[name].clone()
+        for row in range(800 - bound, 800):
+            for female in range(2, 40, 2):
+                table[row, female] = table[row, 1] // 2
+        write_tsv(table, tmp_path / name)
+    main(["genotype", "a.tsv", "b.tsv", "-o", "c.tsv", "--sites=sites.tsv"])
+    calls = read_calls(pl.read_csv("c.tsv", separator="\t"))[-20:]
+    assert (calls[:, 1::2] == NO_CALL).all()
+    assert_right(calls, read_calls(project["truth/calls.tsv"])[-20:], 0.98)
+
+
+@pytest.mark.real_data
+def test_hapmap_females_get_no_call_on_y(data):
+    study = hapmap(data)
+    names, male = study.chromosomes.to_numpy(), (study.scans["sex"] == "M").to_numpy()
+    ploidy = ploidy_of(study.chromosomes, [None] * len(male), haploid=False)
+    calls = call_genotypes(study.a, study.b, GenotypeSettings(), ploidy, names).calls[names == "Y"]
+    assert ((calls != NO_CALL).any(axis=0) == male).all()
+
+
+@pytest.mark.parametrize("shape", [(5, 8), (10, 4), (60, 1)])
+@pytest.mark.parametrize("frequency", [None, 0.05])
+def test_a_small_panel_with_a_brighter_channel_is_right_or_not_called(shape, frequency):
+    calls, truths = [], [draw_genotypes(*shape, seed, frequency) for seed in range(100, 106)]
+    for seed, truth in enumerate(truths):
+        a, b = allele_intensities(truth, 2 - truth, crosstalk=0.05, background=0.06, seed=seed)
+        calls.append(calls_of(a * 3.5 ** (-1) ** seed, b))
+    called, agreement = against(np.vstack(calls), np.vstack(truths))
+    assert called > 0.5
+    assert agreement > 0.99
 
 
 def test_slides_outvote_a_bad_spot(tmp_path):

@@ -68,9 +68,13 @@ def genotype(
     if sites and vcf and placed_sites(places).is_empty():
         raise InputError(sites, "a VCF needs `position`, and `allele_a` and `allele_b` in bases")
     male = read_males(sexes, samples) if sexes else [None] * len(samples)
-    ploidy = describe.ploidy_of(places["chromosome"], male, settings.haploid)
+    chromosomes = describe.plain_names(places["chromosome"])
+    if sites and sexes and not chromosomes.is_in(["X", "Y"]).any():
+        problem = "no chromosome is named X or Y, so `sexes` would not be used"
+        raise InputError(sites, f"{problem}; name them by letter, not by number, or remove `sexes`")
+    ploidy = describe.ploidy_of(chromosomes, male, settings.haploid)
 
-    result = call_genotypes(a, b, settings, ploidy)
+    result = call_genotypes(a, b, settings, ploidy, chromosomes.to_numpy())
 
     by_sample = describe.sample_table(samples, result)
     if details:
@@ -83,9 +87,9 @@ def genotype(
         for table, path in zip((confidence, by_site, by_sample, some), extras, strict=True):
             write_tsv(table, path)
     if vcf:
-        write_vcf(places, samples, result.calls, result.confidence, ploidy, vcf)
+        write_vcf(places, samples, result.calls, result.confidence, result.ploidy, vcf)
     write_tsv(describe.as_matrix(ids, samples, result.calls), output)
-    describe.warn_of_sexes(places["chromosome"], male, samples, result)
+    describe.warn_of_sexes(chromosomes, male, samples, result)
     if len(failed := by_sample.filter("failed")["sample"]):
         log.warning("No calls for blank, mixed or noisy samples: %s", describe.name_some(failed))
     good = by_sample.filter(failed=False)["call_rate"]
@@ -105,6 +109,8 @@ def _intensities(
         return ids, slides, a, b
     if len(tables) != 2:
         raise SpotwiseError("give two tables, for alleles A and B, or spot tables with --slides")
+    if settings.allele_a != "red":
+        raise SpotwiseError("`allele_a` is for slides; of two tables, the first is allele A")
     first, b = read_alleles(*tables)
     return first.sites, first.samples, first.values, b
 

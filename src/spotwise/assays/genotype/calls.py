@@ -71,11 +71,16 @@ class Genotypes:
 
 
 def call_genotypes(
-    a: Floats, b: Floats, settings: GenotypeSettings, ploidy: Integers | None = None
+    a: Floats,
+    b: Floats,
+    settings: GenotypeSettings,
+    ploidy: Integers | None = None,
+    chromosomes: Array | None = None,
 ) -> Genotypes:
     """Call (sites, samples) intensities on any scale. NaN is missing.
 
     Where `ploidy` is 1 the call is 0 or 2, as if homozygous, and where it is 0 there is none.
+    Given each site's chromosome, with `X` and `Y` so named, a sample that shows no Y gets 0 there.
     """
     copies = np.broadcast_to(2 - settings.haploid if ploidy is None else ploidy, a.shape)
     # Drawn at random, since files are sorted by chromosome and some are only partly filled.
@@ -83,22 +88,40 @@ def call_genotypes(
     if not usable.size:
         raise SpotwiseError("no site has an intensity for both alleles")
     some = np.sort(np.random.default_rng(0).permutation(usable)[:_TRAINING_SITES])
-    model = _train(a[some], b[some], copies[some], settings)
+    models, chances = _models(a[some], b[some], copies[some], settings)
+    if chromosomes is not None and (on_y := chromosomes == "Y").any():
+        copies = copies.copy()
+        copies[on_y] *= _has_y(a, b, copies, chromosomes, models[0])
     calls, confidence = np.empty(a.shape, np.int8), np.empty(a.shape, np.float32)
 
     def call(rows: slice) -> None:
-        best, confidence[rows] = _likeliest(*model.measure(a[rows], b[rows]), copies[rows], model)
+        votes = [_likeliest(*one.measure(a[rows], b[rows]), copies[rows], one) for one in models]
+        best = votes[0][0]
+        confidence[rows] = np.average([sure * (own == best) for own, sure in votes], 0, chances)
         calls[rows] = np.where(confidence[rows] >= settings.min_confidence, best, NO_CALL)
 
     in_threads(call, chunks(len(a), _CHUNK_CELLS // a.shape[1] + 1))
-    return Genotypes(calls, confidence, copies, model)
+    return Genotypes(calls, confidence, copies, models[0])
+
+
+def _has_y(a: Floats, b: Floats, ploidy: Integers, chromosomes: Array, model: Model) -> Booleans:
+    """Many probes of Y also bind X, so a female is told by the whole chromosome."""
+    on_x, on_y = (np.flatnonzero(chromosomes == name)[:_TRAINING_SITES] for name in "XY")
+    strength = quantile_of(model.measure(a[on_y], b[on_y])[1].sum(axis=0), 0.5, axis=0)
+    calls, confidence = _likeliest(*model.measure(a[on_x], b[on_x]), ploidy[on_x], model)
+    mixed = ((calls == 1) & (confidence > _SURE)).sum(axis=0)
+    # A male has a few AB on X too, by error and where X pairs with Y.
+    return np.asarray((strength > _ABSENT) & (mixed <= 2 + 0.08 * len(on_x)))
 
 
 def _linear(a: Floats, b: Floats, logged: bool) -> tuple[Floats, Floats]:
     return (np.exp2(a), np.exp2(b)) if logged else (a, b)
 
 
-def _train(a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings) -> Model:
+def _models(
+    a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings
+) -> tuple[list[Model], list[float]]:
+    """A model for each set of levels that the intensities allow, and their probabilities."""
     if np.array_equal(a, b, equal_nan=True):
         raise SpotwiseError("the two alleles have the same intensities; give a table for each")
     logged = settings.scale == "log2" or (settings.scale == "auto" and look_logged(a, b))
@@ -107,7 +130,18 @@ def _train(a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings) -
     if logged:
         log.info("The intensities are taken to be log2; set `scale` if they are not")
     _refuse_unlike(a, b)
-    ones, levels = np.ones(a.shape[1]), find_levels(*_linear(a, b, logged))
+    levels, chances = zip(*find_levels(*_linear(a, b, logged)), strict=True)
+    models = [_train(a, b, ploidy, logged, one) for one in levels]
+    if all(model.failed.all() for model in models):
+        raise SpotwiseError(
+            "no sample shows distinct genotypes; check that the values are the intensities of "
+            "two alleles, and `scale`"
+        )
+    return models, list(chances)
+
+
+def _train(a: Floats, b: Floats, ploidy: Integers, logged: bool, levels: Levels) -> Model:
+    ones = np.ones(a.shape[1])
     model = Model(logged, levels, 1.0, _VAGUE, tilt=0 * ones, noise=ones, failed=ones == 0)
     contrast, signals = model.measure(a, b)
     best = np.where(signals.sum(axis=0) > 2 * _FAINT, np.digitize(contrast, [-0.55, 0.55]), NO_CALL)
@@ -123,12 +157,7 @@ def _train(a: Floats, b: Floats, ploidy: Integers, settings: GenotypeSettings) -
             tried = np.isfinite(contrast) & (ploidy > 0)
             model = replace(model, failed=model.failed | _failures(best, confidence, tried, model))
         best = np.where((confidence > 0.5) & ~model.failed, best, NO_CALL)
-    if (best == NO_CALL).all():
-        raise SpotwiseError(
-            "no sample shows distinct genotypes; check that the values are the intensities of "
-            "two alleles, and `scale`"
-        )
-    return model
+    return replace(model, failed=model.failed | (best == NO_CALL).all())
 
 
 def _refuse_unlike(a: Floats, b: Floats) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spotwise.assays.genotype.gains import likely_ratios
 from spotwise.model import Floats
 
 MANY_SITES = 100
@@ -17,6 +18,8 @@ _POOL = 50_000
 _DIM = 0.15
 _OTHER_GENOTYPE = 0.9
 """How far the log of A over B lies from its site's median in a sample of another genotype."""
+_SAME_RATIO = 0.35
+"""How near the logs of two estimates of the ratio of the gains lie if they agree."""
 _LEAST_STEP = 0.15
 """Of a channel's upper quartile. A channel that moves less shows only noise or a deletion."""
 
@@ -55,29 +58,50 @@ def look_logged(a: Floats, b: Floats) -> bool:
     return bool(middle > 4 and upper - lower < middle / 4 and np.mean(low < high / 4) < 0.1)
 
 
-def find_levels(a: Floats, b: Floats) -> Levels:
-    """Levels of all samples together, then of each that has enough sites to show its own."""
-    cells = np.stack([a, b]).astype(np.float64)
-    pool = cells[:, np.isfinite(a + b)]
+def find_levels(a: Floats, b: Floats) -> list[tuple[Levels, float]]:
+    """The levels that the intensities allow, each with its probability, the likeliest first."""
+    pool = np.stack([a, b]).astype(np.float64)[:, np.isfinite(a + b)]
     pool = pool[:, np.random.default_rng(0).permutation(pool.shape[1])[:_POOL]]
-    guess = _quantile_guess(pool)
-    if guess is None:
-        steps = allele_steps(a, b)
-        if (steps > _LEAST_STEP * np.abs(np.quantile(pool, 0.75, axis=1))).all():
-            gains = steps / steps.max()
-            guess = _even_guess(pool / gains[:, None]) * gains
-    shared = _refine(pool, _first_guess(pool, len(a)) if guess is None else guess)
+    return [(_levels(a, b, pool, guess), chance) for guess, chance in _guesses(a, b, pool)]
+
+
+def _guesses(a: Floats, b: Floats, pool: Floats) -> list[tuple[Floats, float]]:
+    guess, steps = _quantile_guess(pool), allele_steps(a, b)
+    stepped = (steps > _LEAST_STEP * np.abs(np.quantile(pool, 0.75, axis=1))).all()
+    by_steps = steps[0] / steps[1] if stepped else None
+    # Over a high background, the quantiles may take a rare allele's heterozygotes for homozygotes.
+    if guess is not None:
+        agreed = not by_steps or abs(np.log(guess[1, 0] / guess[1, 1] / by_steps)) < _SAME_RATIO
+        signals = (pool - guess[0, :, None]) / guess[1, :, None]
+        if agreed or (signals > 0.35).mean(axis=1).min() > 0.3:  # both alleles are common
+            return [(guess, 1)]
+    if len(a) < MANY_SITES:
+        # The steps of a few sites show those sites' own biases as much as the channels' gains.
+        ratios = likely_ratios(a, b, by_steps)
+    elif by_steps:
+        ratios = [(by_steps, 1)]
+    else:
+        return [(_first_guess(pool), 1)]
+    return [
+        (_even_guess(pool / np.array([[ratio], [1]])) * [ratio, 1], chance)
+        for ratio, chance in ratios
+    ]
+
+
+def _levels(a: Floats, b: Floats, pool: Floats, guess: Floats) -> Levels:
+    """Levels of all samples together, then of each that has enough sites to show its own."""
+    cells, shared = np.stack([a, b]).astype(np.float64), _refine(pool, guess)
     levels = np.repeat(_unmix(pool, shared)[..., None], a.shape[1], axis=2)
     typical = max(np.median((pool / shared[1, :, None]).sum(axis=0)), 1e-30)
     for sample in range(a.shape[1]):
         own = cells[:, np.isfinite(a[:, sample] + b[:, sample]), sample]
         if own.shape[1] < MANY_SITES:
             continue
-        guess = _quantile_guess(own)
+        start = _quantile_guess(own)
         brightness = np.median((own / shared[1, :, None]).sum(axis=0)) / typical
         # A blank must not be turned up until its background passes for signal.
-        if guess is not None or brightness > _DIM:
-            found = _refine(own, shared * brightness if guess is None else guess)
+        if start is not None or brightness > _DIM:
+            found = _refine(own, shared * brightness if start is None else start)
             levels[..., sample] = _unmix(own, found)
     return Levels(*levels)
 
@@ -119,14 +143,14 @@ def _even_guess(cells: Floats) -> Floats:
     return np.array([[floor] * 2, [height if height > 0 else 1] * 2], float)
 
 
-def _first_guess(cells: Floats, sites: int) -> Floats:
+def _first_guess(cells: Floats) -> Floats:
     """The channels are alike, unless one is nearly always dark and too noisy for that."""
     levels = _even_guess(cells)
     low, middle, high, top = np.quantile(cells, [0.1, 0.5, 0.75, 0.99], axis=1)
     rare = middle.argmin()
     dark = high[rare] - low[rare] < middle.max() / 2 and middle[rare] < 0.7 * middle.max()
     tailed = high - low < (top - low) / 4
-    if sites >= MANY_SITES and (dark or (tailed[rare] and not tailed.all())):
+    if dark or (tailed[rare] and not tailed.all()):
         noise = middle[rare] - low[rare]
         carriers = cells[rare, cells[rare] > middle[rare] + 10 * noise] - middle[rare]
         if len(carriers) >= max(_ENOUGH, cells.shape[1] / 50):

@@ -42,7 +42,7 @@ def slide_intensities(
 
 def ploidy_of(chromosomes: pl.Series, male: Sequence[bool | None], haploid: bool) -> Integers:
     """(sites, samples) copies. Of unknown sex, a sample may have two of X and one of Y."""
-    names = _plain(chromosomes)
+    names = plain_names(chromosomes)
     ploidy = np.full((len(names), len(male)), 2 - haploid, np.int8)
     ploidy[(names == "MT").to_numpy()] = 1
     ploidy[(names == "Y").to_numpy()] = [sex is not False for sex in male]
@@ -50,7 +50,8 @@ def ploidy_of(chromosomes: pl.Series, male: Sequence[bool | None], haploid: bool
     return ploidy
 
 
-def _plain(chromosomes: pl.Series) -> pl.Series:
+def plain_names(chromosomes: pl.Series) -> pl.Series:
+    """One spelling of each chromosome: `X` for `chrX`, and so on."""
     names = chromosomes.fill_null("")
     return names.replace({name: chromosome_key(name) for name in names.unique()})
 
@@ -109,19 +110,25 @@ def examples(
 def warn_of_sexes(
     chromosomes: pl.Series, male: Sequence[bool | None], samples: Sequence[str], result: Genotypes
 ) -> None:
-    """A female listed as male loses her heterozygotes on X; a male listed as female has none."""
-    if any(sex is not None for sex in male) and not _plain(chromosomes).is_in(["X", "Y"]).any():
-        log.warning("The sexes are not used, since no chromosome is named X or Y; use the letters")
-    on_x = result.calls[(_plain(chromosomes) == "X").to_numpy()]
+    """A female listed as male loses her heterozygotes on X and has no Y.
+
+    A male listed as female has no heterozygotes on X.
+    """
+    on_x = result.calls[(plain_names(chromosomes) == "X").to_numpy()]
     on_x = on_x[(on_x != NO_CALL).any(axis=1)]
     lost, mixed = (on_x == NO_CALL).sum(axis=0), (on_x == 1).sum(axis=0)
     outbred = (result.calls == 1).mean(axis=0) > 0.15
     odd = np.where(
         np.array(male, bool), lost > 0.12 * len(on_x), outbred & (mixed < 0.02 * len(on_x))
     )
+    odd &= len(on_x) >= 50
+    if len(on_y := result.ploidy[(plain_names(chromosomes) == "Y").to_numpy()]):
+        odd |= np.array(male, bool) & ~on_y.any(axis=0)
     odd &= ~result.model.failed & np.array([sex is not None for sex in male])
-    if len(on_x) >= 50 and odd.any():
-        log.warning("The calls on X belie the listed sex of: %s", name_some(np.array(samples)[odd]))
+    if odd.any():
+        log.warning(
+            "The calls on X or Y belie the listed sex of: %s", name_some(np.array(samples)[odd])
+        )
 
 
 def name_some(names: Iterable[str]) -> str:
