@@ -41,6 +41,22 @@ def test_labels_that_mean_nothing_are_called_so(tmp_path, caplog):
     assert not part.listings
 
 
+def test_replicates_do_not_predict_each_other():
+    matrix, truth = classed_samples((10, 10), genes=500, effect=0)
+    ids = [f"{name}_{n}" for name in truth[:, 0] for n in range(3)]
+    columns = matrix.select(truth[:, 0].to_list()).to_numpy().T.repeat(3, axis=0)
+    jitter = np.random.default_rng(1).normal(
+        0, 0.4 * np.nanstd(columns, axis=0).mean(), (len(ids), 500)
+    )
+    repeated = matrix.select("gene").hstack(
+        pl.DataFrame(dict(zip(ids, columns + jitter, strict=True)))
+    )
+    labels = pl.DataFrame({"id": ids, "label": truth["label"].to_numpy().repeat(3)})
+    result = classify_matrix(repeated, labels, ClassifySettings())
+    assert result.summary.select("labelled", "better_than_chance").row(0) == (20, False)
+    assert result.predictions["predicted"].count() == 60
+
+
 @pytest.mark.parametrize(
     ("method", "bent"), [("linear_svm", 0), ("kernel_svm", 1), ("boosting", 1)]
 )

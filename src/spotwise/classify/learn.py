@@ -9,6 +9,7 @@ from scipy.special import ndtr
 
 from spotwise.classify.features import rank_features
 from spotwise.classify.models import Candidate, balanced_accuracy, class_scores, folds, tune
+from spotwise.classify.replicates import subject_means, subjects_of
 from spotwise.errors import SpotwiseError
 from spotwise.model import Floats, Integers
 from spotwise.settings.assays.classify import ClassifySettings
@@ -55,7 +56,21 @@ def classify_matrix(
     names, classes = np.unique(np.array(given.filter(known).to_list(), str), return_inverse=True)
     _check_classes(names.tolist(), classes, settings.of)
 
-    scores, training = np.full((len(ids), len(names)), np.nan), values[known]
+    training = values[known]
+    subjects = (
+        subjects_of(training, classes) if settings.of == "samples" else np.arange(len(classes))
+    )
+    if (repeats := ids.filter(known).filter(~pl.Series(subjects).is_first_distinct())).len():
+        log.warning(
+            "%d samples, such as `%s`, are so like another of their class that they are taken for "
+            "its replicates; each set is averaged, and counts once.",
+            *(len(repeats), repeats[0]),
+        )
+        training = subject_means(training, subjects)
+        classes = classes[np.unique(subjects, return_index=True)[1]]
+        _check_classes(names.tolist(), classes, "subjects")
+
+    scores, held_out = np.full((len(ids), len(names)), np.nan), np.empty((len(classes), len(names)))
     chosen = tune(training, classes, settings)
     # The smallest set that predicts as well as any.
     count = min(one.features for one in chosen)
@@ -63,15 +78,16 @@ def classify_matrix(
     for train, test in splits:
         part = training[train], classes[train]
         own = tune(*part, settings)
-        scores[np.flatnonzero(known)[test]] = _vote(*part, training[test], own, settings)
+        held_out[test] = _vote(*part, training[test], own, settings)
         picks[rank_features(*part).order[:count]] += 1 / len(splits)
+    scores[known], guessed = held_out[subjects], held_out.argmax(axis=1)
     if (new := usable & ~known).any():
         scores[new] = _vote(training, classes, values[new], chosen, settings)
 
     best, ranked = scores.argmax(axis=1), np.sort(scores, axis=1)
     predicted = pl.Series(names[best].tolist()).set(pl.Series(~usable), None)
     confusion = np.zeros((len(names), len(names)), int)
-    np.add.at(confusion, (classes, best[known]), 1)
+    np.add.at(confusion, (classes, guessed), 1)
     markers = rank_features(training, classes)
     top = markers.order[:_MARKERS]
     marked = markers.scores[:, top].argmax(axis=0)
@@ -93,7 +109,7 @@ def classify_matrix(
             score=markers.scores[marked, top],
             stability=picks[top],
         ),
-        _summary(classes, best[known], int(new.sum()), count, settings),
+        _summary(classes, guessed, int(new.sum()), count, settings),
     )
 
 

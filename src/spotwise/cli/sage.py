@@ -52,6 +52,11 @@ def sage(
     paths = {field.name: output / f"{field.name}.tsv" for field in fields(Sage)}
     paths["expression"] = expression or paths["expression"]
     refuse_overwrite(paths.values(), [*libraries, transcripts])
+    for_reads = settings.model_dump(
+        include={"min_quality", "repeated_ditags"}, exclude_defaults=True
+    )
+    if for_reads and not any(map(holds_sequences, libraries)):
+        raise SpotwiseError(f"`{min(for_reads)}` is for reads, and these are tag counts; remove it")
     named: dict[str, Library] = {}
     for path in libraries:
         for name, library in _read(path, settings):
@@ -69,6 +74,9 @@ def _read(path: Path, settings: SageSettings) -> Iterator[tuple[str, Library]]:
         yield from ((one.name, library_from_counts(tags, one, settings)) for one in columns)
         return
     reads = read_sequences(path)
+    asked = settings.min_quality not in (0, SageSettings().min_quality)
+    if asked and not reads["quality"].count():
+        raise InputError(path, "has no qualities for `min_quality`; give its .qual file or FASTQ")
     try:
         yield library_name(path), library_from_reads(reads, settings)
     except SpotwiseError as error:

@@ -50,6 +50,10 @@ def reduce_series(
     slides: Mapping[str, pl.DataFrame], series: pl.DataFrame | None, settings: ProteinSettings
 ) -> Lysates:
     """A slide is an antibody. `series` gives spots, by position or id, `sample dilution`."""
+    if series is not None and settings.hit_settings:
+        raise SpotwiseError(
+            f"`{settings.hit_settings[0]}` is for hits, not for `series`; remove it"
+        )
     if series is not None and settings.dilutions:
         raise SpotwiseError("give `dilutions` or `series`, but not both")
     fits, flat = [], []

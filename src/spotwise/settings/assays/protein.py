@@ -3,9 +3,9 @@
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from spotwise.settings.base import Settings
@@ -41,6 +41,20 @@ class ProteinSettings(Settings):
     loading: Patterns = ()
     """The slides that measure how much of each lysate was printed, such as `GAPDH`. Their median
     level is subtracted from every slide's. `*` suits many antibodies, most of them unchanged."""
+
+    @model_validator(mode="after")
+    def _one_analysis(self) -> Self:
+        if self.dilutions and self.hit_settings:
+            raise ValueError(
+                f"`{self.hit_settings[0]}` is for hits, not for `dilutions`; remove it"
+            )
+        return self
+
+    @property
+    def hit_settings(self) -> list[str]:
+        """Those that were changed and that a dilution series has no use for."""
+        keys = {"negative", "fdr", "min_fold", "array_blocks"}
+        return list(self.model_dump(include=keys, exclude_defaults=True))
 
     @property
     def factors(self) -> list[float]:
