@@ -72,8 +72,9 @@ def _guesses(a: Floats, b: Floats, pool: Floats) -> list[tuple[Floats, float]]:
     # Over a high background, the quantiles may take a rare allele's heterozygotes for homozygotes.
     if guess is not None:
         agreed = not by_steps or abs(np.log(guess[1, 0] / guess[1, 1] / by_steps)) < _SAME_RATIO
-        signals = (pool - guess[0, :, None]) / guess[1, :, None]
-        if agreed or (signals > 0.35).mean(axis=1).min() > 0.3:  # both alleles are common
+        least, most = np.quantile(pool, [0.03, 0.97], axis=1, keepdims=True)
+        both_common = (pool > least + 0.25 * (most - least)).mean(axis=1).min() > 0.35
+        if agreed or both_common:
             return [(guess, 1)]
     if len(a) < MANY_SITES:
         # The steps of a few sites show those sites' own biases as much as the channels' gains.
