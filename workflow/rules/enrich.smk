@@ -21,7 +21,7 @@ if plan.fetched:
 
 
 rule enrich_clusters:
-    """Test each cluster for GO terms, against all measured genes."""
+    """Test each cluster for GO terms, against the annotated genes that were measured."""
     input:
         unpack(plan.go_files),
         clusters=rules.cluster_genes.output.clusters,

@@ -218,10 +218,11 @@ def _cluster(record: Record, facts: Facts) -> str:
 
 
 def _enrich(record: Record, facts: Facts) -> str:
-    settings, sets = record.settings, "gene sets"
+    settings, sets, population = record.settings, "gene sets", "in any set"
     if _flag(record, "ontology"):
         release = f"; {facts.go_release}" if facts.go_release else ""
         sets = f"Gene Ontology terms (Ashburner et al. 2000{release})"
+        population = "annotated in each term's namespace"
     evidence = "".join(
         f" {words} {settings[key]}."
         for key, words in (
@@ -231,7 +232,8 @@ def _enrich(record: Record, facts: Facts) -> str:
         if settings[key]
     )
     return (
-        f"Gene lists were tested for enriched {sets} against the measured genes by "
+        f"Gene lists were tested for enriched {sets} against the measured genes "
+        f"{population} by "
         f"{_TESTS[settings['test']]}, and P values were adjusted "
         f"{_CORRECTIONS[settings['correction']].format(**settings)}.{evidence}"
     )

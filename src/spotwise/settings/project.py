@@ -71,6 +71,8 @@ class GoSource(Settings):
             raise ValueError("needs `organism`, or both `ontology` and `annotations`")
         if self.slim and not (self.organism or self.ontology):
             raise ValueError("`slim` needs `ontology`")
+        if self.slim and not self.processes:
+            raise ValueError("`slim` is not used with `processes: false`; remove one of them")
         return self
 
 
