@@ -95,3 +95,27 @@ def test_a_mistake_is_one_message_and_no_output(slide, tmp_path, words, message)
 def test_a_stage_refuses_the_wrong_working_file(slide, tmp_path):
     with pytest.raises(SystemExit, match="is not what `spotwise grid` writes"):
         run("segment", slide / "scan.tif", "--grid", slide / "layout.gal", "-o", tmp_path / "s.npz")
+
+
+def test_layout_passes_over_a_bad_file_and_takes_each_slides_own_settings(slide, tmp_path):
+    (tmp_path / "bad.tif").write_text("no scan")
+    pages = np.rot90(tifffile.imread(slide / "scan.tif", key=[0, 1]), axes=(1, 2))
+    for name, page in zip("ab", pages, strict=True):
+        tifffile.imwrite(tmp_path / f"{name}.tif", page)
+    rows = [("bad", "", ""), ("s", "red,green", "90"), ("s", "red,green", "90")]
+    names = ("slides", "slide-dyes", "slide-turn")
+    flags = [f"--{name}={cell}" for row in rows for name, cell in zip(names, row, strict=True)]
+    files = [tmp_path / f"{name}.tif" for name in ("bad", "a", "b")]
+    run("layout", *files, *flags, "-o", tmp_path / "print.gal")
+    assert [(b.rows, b.columns) for b in read_gal(tmp_path / "print.gal").blocks] == [(9, 10)] * 4
+
+
+def test_the_pin_that_the_warning_offers_can_be_pasted(slide, tmp_path, caplog):
+    words = ["grid", slide / "scan.tif", "--blocks=2x2", "--spots=10x10", "--slide=my slide"]
+    words += ["-o", tmp_path / "grid.npz", "--blocks-table", tmp_path / "blocks.tsv"]
+    run(*words)
+    line, titles = caplog.text.split("`")[1:4:2]
+    (tmp_path / "pins.tsv").write_text(f"{titles}\n{line}\n")
+    run(*words, "--corrections", tmp_path / "pins.tsv")
+    blocks = pl.read_csv(tmp_path / "blocks.tsv", separator="\t")
+    assert blocks["status"].to_list() == ["pinned", "ok", "ok", "ok"]

@@ -12,7 +12,7 @@ from benchmarks.circles import median_in_circle
 from benchmarks.scoring import compare, score
 from spotwise.image.extract import extract
 from spotwise.image.quantify.table import positive
-from spotwise.model import POSITION, Correction
+from spotwise.model import POSITION, Correction, Flag, flag_weight
 from spotwise.settings.image import SegmentSettings
 from spotwise.simulate.slide import CONDITIONS, simulate_slide
 
@@ -240,6 +240,9 @@ def test_an_assumed_first_row_shows_in_the_table_until_a_pin_settles_it(simulate
     slide = simulated(unprinted_rows=(1,), unprinted_listed=False, empty=0)
     assumed = extract(slide.scan, slide.layout).filter(kind="gene")
     assert assumed["flags"].str.contains("grid_assumed").all()
+    assert (assumed["weight"] == 0).all()
+    settled = pl.col("usable") * flag_weight(pl.col("flags"), Flag.GRID_ASSUMED)
+    assert assumed.select(settled.median()).item() == 1
     x, y = slide.truth.select("x", "y").row(0)
     pinned = extract(slide.scan, slide.layout, corrections=[Correction("pin", 1, x=x, y=y)])
     assert not pinned["flags"].str.contains("grid").any()

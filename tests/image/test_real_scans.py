@@ -7,7 +7,10 @@ import pytest
 from benchmarks import real_scans
 from spotwise.formats.scan import read_scan
 from spotwise.image.extract import extract
-from spotwise.settings.image import GridSettings
+from spotwise.image.grid import find_grid
+from spotwise.image.picture import prepare
+from spotwise.model import Correction
+from spotwise.settings.image import GridSettings, ScanSettings
 
 pytestmark = pytest.mark.real_data
 
@@ -71,3 +74,23 @@ def test_a_partly_printed_peptide_slide_and_a_gel(data):
     assert spots.select("x", "y").row(0) == pytest.approx((122, 130), abs=3)
     gel = extract(read_scan(sorted((data / "scans" / "gel-crop").glob("*.tif"))))
     assert gel.select(pl.col("block", "row", "column").max()).row(0) == (1, 4, 6)
+
+
+def test_any_apoai_block_pinned_a_row_up_is_overruled(data):
+    folder = data / "scans" / "apoai-c1"
+    picture = prepare(read_scan([folder / "1230c1R.tif", folder / "1230c1G.tif"]), ScanSettings())
+    settings = GridSettings(blocks="4x4", spots="19x21")
+    free, _ = find_grid(picture, None, settings)
+    for block, x, y in free.blocks.select("block", "x", "y").rows():
+        for up, status in ((0, "pinned"), (free.spacing, "overruled")):
+            grid, _ = find_grid(picture, None, settings, [Correction("pin", block, x=x, y=y - up)])
+            assert grid.blocks["status"][block - 1] == status
+            assert (grid.blocks["status"] == "ok").sum() >= (14 if up else 15)
+
+
+def test_stripes_from_the_scanner_are_not_taken_for_faint_rows(data):
+    """Rows 15 and 16 are blank, and bright columns leave stripes above and below the blocks."""
+    scan = read_scan([data / "scans" / "hard" / "kcna2" / "scan.tif"])
+    settings = GridSettings(blocks="1x2", spots="16x24")
+    grid, _ = find_grid(prepare(scan, ScanSettings()), None, settings)
+    assert grid.blocks.select("status", "blank_below").rows() == [("assumed", 2)] * 2

@@ -72,7 +72,8 @@ def read_and_grid(
 
     picture = finish_reading()
     try:
-        return picture, *find_grid(picture, given, settings or GridSettings(), fixes, guides.array)
+        settings = settings or GridSettings()
+        return picture, *find_grid(picture, given, settings, fixes, guides.array, guides.slide)
     except SpotwiseError as error:
         raise GridError(f"{images[0]}: {error}") from None
 

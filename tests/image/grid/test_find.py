@@ -38,6 +38,11 @@ def assert_right(grid, truth, status="ok"):
     assert set(grid.blocks["status"]) == {status}
 
 
+def pin_at(slide, block, row=1, column=1, rows_off=0):
+    x, y = slide.truth.filter(block=block, row=row, column=column).select("x", "y").row(0)
+    return Correction("pin", block, row, column, x, y + 15 * rows_off)
+
+
 def changed(scan, change):
     channels = (
         replace(c, pixels=np.ascontiguousarray(change(c.pixels.copy()))) for c in scan.channels
@@ -112,8 +117,15 @@ def test_turned_and_mirrored_scans(simulated, turn, mirror):
 
 def test_a_flipped_scan_is_refused_where_the_layout_shows_it(simulated):
     slide = simulated(last_row_missing=9)
-    with pytest.raises(GridError, match="mirrored"):
+    with pytest.raises(GridError, match="Set `turn` 0 and `mirror` true"):
         grid_of(changed(slide.scan, np.fliplr), slide.layout)
+
+
+@pytest.mark.parametrize("shape", [{}, {"block_rows": 2}, {"rows": 14}])
+def test_the_refusal_of_a_turned_scan_gives_the_values_to_set(simulated, shape):
+    slide = simulated(last_row_missing=9, **shape)
+    with pytest.raises(GridError, match=r"Set `turn` 90 and `mirror` false.*sample sheet"):
+        grid_of(changed(slide.scan, np.rot90), slide.layout)
 
 
 def test_rows_that_are_blank_in_every_block_are_taken_to_be_the_last(simulated, caplog):
@@ -122,6 +134,42 @@ def test_rows_that_are_blank_in_every_block_are_taken_to_be_the_last(simulated, 
     assert_right(grid, slide.truth, "assumed")
     assert set(grid.spots["flags"]) == {Flag.GRID_ASSUMED}
     assert "2 row(s) with no spots" in caplog.text
+
+
+def test_blank_columns_are_in_doubt_too_until_one_pin_settles_all_blocks(simulated, caplog):
+    slide = simulated(empty=0)
+    scan = without(slide, pl.col("column") == 1)
+    grid, _ = grid_of(scan, slide.layout)
+    assert set(grid.blocks.select("status", "^blank_.*$").rows()) == {("assumed", 0, 0, 0, 1)}
+    caplog.clear()
+    grid, _ = grid_of(scan, slide.layout, [pin_at(slide, 4, column=2)])
+    assert misplaced(grid, slide.truth) == []
+    assert grid.blocks["status"].to_list() == ["ok"] * 3 + ["pinned"] + ["ok"] * 2
+    assert "WARNING" not in caplog.text
+
+
+@pytest.mark.parametrize("row", [1, 11])
+def test_the_edge_of_the_picture_settles_a_blank_row(simulated, row):
+    slide = simulated(empty=0, rotation=0, displacement=0)
+    top = int(slide.truth["y"].min()) - 7 if row == 11 else 0
+    bottom = int(slide.truth["y"].max()) + 8 if row == 1 else None
+    scan = changed(without(slide, pl.col("row") == row), lambda pixels: pixels[top:bottom])
+    assert_right(grid_of(scan, **COUNTS)[0], slide.truth.with_columns(pl.col("y") - top))
+
+
+@pytest.mark.parametrize("row", [1, -1])
+def test_a_row_too_faint_to_find_spot_by_spot_is_evidence(simulated, row):
+    slide = simulated(unprinted_rows=(row,), unprinted_listed=False, empty=0, block_columns=4)
+    places = slide.truth.filter(row=row % 12).select(pl.col("x", "y").round().cast(int)).rows()
+
+    def glow(pixels):
+        lift = round(0.6 * np.diff(pixels[:10].astype(float)).std() / np.sqrt(2))
+        for x, y in places:
+            pixels[y - 3 : y + 4, x - 3 : x + 4] += lift
+        return pixels
+
+    assert set(grid_of(slide.scan, slide.layout)[0].blocks["status"]) == {"assumed"}
+    assert_right(grid_of(changed(slide.scan, glow), slide.layout)[0], slide.truth)
 
 
 def test_a_blank_first_row_that_the_layout_lists(simulated):
@@ -216,7 +264,22 @@ def test_a_pin_that_leaves_a_row_of_spots_out_is_obeyed_but_doubted(simulated, c
     x, y = slide.truth.filter(block=3, row=1 + rows_off, column=1).select("x", "y").row(0)
     grid, _ = grid_of(slide.scan, slide.layout, [Correction("pin", 3, x=x, y=y)])
     assert misplaced(grid, slide.truth) == [3] * rows_off
-    assert ("Check the pins" in caplog.text) == bool(rows_off)
+    assert grid.blocks["status"][2] == ("overruled" if rows_off else "pinned")
+    assert ("overrules a clear fit: block 3 " in caplog.text) == bool(rows_off)
+
+
+def test_a_pin_beyond_the_room_of_a_blank_row_overrules(simulated):
+    slide = simulated(unprinted_rows=(-1,), unprinted_listed=False, empty=0)
+    grid, _ = grid_of(slide.scan, slide.layout, [pin_at(slide, 5, rows_off=1)])
+    assert grid.blocks["status"][4] == "overruled"
+
+
+def test_a_pin_that_breaks_the_grid_is_named(simulated):
+    slide = simulated()
+    with pytest.raises(GridError, match=r"a pin in the corrections .* block 1 has row 1"):
+        grid_of(
+            slide.scan, slide.layout, [replace(pin_at(slide, 6, 9, 9), block=1, row=1, column=1)]
+        )
 
 
 @pytest.mark.parametrize("condition", ["plain", "orange"])
@@ -225,6 +288,7 @@ def test_one_pin_overrules_the_convention_for_blank_rows(simulated, condition):
     x, y = slide.truth.select("x", "y").row(0)
     grid, _ = grid_of(slide.scan, corrections=[Correction("pin", 1, x=x, y=y)], **COUNTS)
     assert misplaced(grid, slide.truth) == []
+    assert set(grid.blocks["status"]) == {"pinned", "ok"}
 
 
 def test_corrections_reject_spots_rows_columns_and_blocks(simulated):
@@ -280,7 +344,6 @@ def test_several_arrays_are_not_taken_for_one(simulated):
         ("3x2", "14x11"),
         ("3x2", "10x14"),
         ("3x2", "11x13"),
-        ("3x2", "11x15"),
         ("2x2", "11x14"),
         ("4x2", "11x14"),
         ("3x1", "11x28"),

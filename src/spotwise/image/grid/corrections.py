@@ -1,15 +1,20 @@
 """The user's corrections, checked against the layout."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import GridError, SpotwiseError
 from spotwise.image.grid.arrays import Reading
+from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.orientation import Orientation
-from spotwise.model import POSITION, Correction, Layout
+from spotwise.image.grid.whole import CERTAIN
+from spotwise.model import POSITION, Correction, Floats, Layout
+
+log = logging.getLogger(__name__)
 
 
 def check_corrections(
@@ -44,6 +49,75 @@ def pins(
             at = index if reading.members is None else int(reading.members[index])
             found[at] = replace(pin, x=x, y=y)
     return found
+
+
+def judge_pins(
+    pinned: dict[int, Correction], fit: Fit, free: Fit | None, turned: Orientation
+) -> dict[int, str]:
+    """The status of each block that the pins decide, by index. Warns of those that overrule.
+
+    Parameters
+    ----------
+    pinned
+        As `pins` gives them.
+    fit, free
+        The grid with the pins, and without them if there is one.
+    turned
+        How the scan lies.
+    """
+    status = dict.fromkeys(pinned, "pinned")
+    if free is None or not np.array_equal(fit.evidence.sites.shapes, free.evidence.sites.shapes):
+        return status
+    moves = np.rint(free.evidence.lattice.coordinates(_centres(fit) - _centres(free)))
+    # Blank lines leave the blocks room to move, but only all together.
+    blank = free.placement.whole.blank
+    allowed = moves.clip([-blank.right, -blank.below], [blank.left, blank.above])
+    shifts, votes = np.unique(allowed, axis=0, return_counts=True)
+    moved = (moves != shifts[votes.argmax()]).any(axis=1) & (free.placement.margins >= CERTAIN)
+    for index in np.flatnonzero(moved).tolist():
+        # A block that is not pinned was dragged along by one that is.
+        status[index] = "overruled" if index in pinned else "uncertain"
+        if index in pinned:
+            log.warning(
+                "A pin overrules a clear fit: %s. The pin is obeyed; check it on the overlay.",
+                _disagreement(index, pinned[index], free, turned),
+            )
+    return status
+
+
+def blame_pins(pinned: dict[int, Correction], free: Fit, turned: Orientation) -> GridError:
+    """The error for a slide that has a grid, `free`, only without its pins."""
+    misses = {
+        index: np.hypot(*(_fitted(index, pin, free) - np.array([pin.x, pin.y])))
+        for index, pin in pinned.items()
+    }
+    far = [index for index, miss in misses.items() if miss > free.evidence.lattice.spacing / 3]
+    named = "; ".join(_disagreement(index, pinned[index], free, turned) for index in far or pinned)
+    return GridError(
+        f"a pin in the corrections leaves no credible grid, and there is one without pins: "
+        f"{named}. Correct or remove the pin."
+    )
+
+
+def _centres(fit: Fit) -> Floats:
+    starts = fit.evidence.sites.starts
+    sums = np.add.reduceat(fit.placement.positions.xy, starts[:-1], dtype=float)
+    return np.asarray(sums / np.diff(starts)[:, None])
+
+
+def _fitted(index: int, pin: Correction, free: Fit) -> Floats:
+    """Where the fit has the pinned spot, upright."""
+    place = np.array([index, (pin.row or 1) - 1, (pin.column or 1) - 1])
+    return np.asarray(free.placement.positions.xy[free.evidence.sites.index(*place)])
+
+
+def _disagreement(index: int, pin: Correction, free: Fit, turned: Orientation) -> str:
+    given, found = turned.stored(np.array([(pin.x, pin.y), _fitted(index, pin, free)]))
+    return (
+        f"block {pin.block} has row {pin.row or 1}, column {pin.column or 1} pinned at "
+        f"x {given[0]:.0f}, y {given[1]:.0f}, and the spots alone put it at "
+        f"x {found[0]:.0f}, y {found[1]:.0f}"
+    )
 
 
 def rejected(corrections: Sequence[Correction], spots: pl.DataFrame) -> pl.Series:

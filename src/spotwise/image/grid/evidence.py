@@ -8,7 +8,7 @@ from spotwise.compiled import kernel
 from spotwise.image.grid.blobs import Blobs
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.sites import EMPTY, Sites
-from spotwise.model import Array, Floats, Integers
+from spotwise.model import Array, Booleans, Floats, Integers
 from spotwise.threads import chunks, in_threads
 
 FINE = 6
@@ -153,13 +153,13 @@ def slide(evidence: Evidence, origins: Integers, weights: Floats) -> Floats:
 
 
 def expected_presence(
-    sites: Sites, seen: Floats, floor: float, unprinted_rows: int
+    sites: Sites, seen: Floats, floor: float, shown: Booleans
 ) -> tuple[Floats, Floats]:
     """What each site should show, by its kind alone and by the same site in the other blocks too.
 
     Blocks printed from the same plates are lit alike: dilution series, landmarks, blank rows.
     """
-    kind = np.where(sites.row < sites.shapes[sites.block, 1] - unprinted_rows, sites.kind, EMPTY)
+    kind = np.where(shown, sites.kind, EMPTY)
     by_kind = np.bincount(kind, seen, 3) / np.maximum(np.bincount(kind, minlength=3), 1)
     by_kind[EMPTY] = min(by_kind[EMPTY], by_kind[1:].max())
     expected = by_kind[kind]

@@ -36,6 +36,8 @@ class Problem:
     shape: tuple[int, int]
     pins: dict[int, Correction]
     """By block index."""
+    blocks: tuple[int, int] | None = None
+    """Rows and columns of blocks, where they are known and the spots are to be counted."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,8 @@ def fit_grid(problem: Problem, lattice: Lattice, layout: Layout | None) -> Verdi
         return Verdict(fit, refusal, explained)
     if others and layout and not problem.pins:
         # The other stagger fits as well, with the blank row first.
-        whole = replace(placement.whole, unprinted_rows=max(placement.whole.unprinted_rows, 1))
-        placement = replace(placement, whole=whole)
+        blank = replace(placement.whole.blank, below=max(placement.whole.blank.below, 1))
+        placement = replace(placement, whole=replace(placement.whole, blank=blank))
     return Verdict(replace(fit, placement=placement), None, explained)
 
 
@@ -159,7 +161,10 @@ def _scores(fits: list[Fit]) -> list[float]:
 def _infer(problem: Problem, lattice: Lattice, company: Company) -> Fit:
     """Guess the counts from the gaps, then correct them by what the fitted blocks show."""
     view = profiles(lattice, problem.blobs, company)
-    (across, width), (down, height) = (guess_counts(view, axis) for axis in (0, 1))
+    (across, width), (down, height) = (
+        guess_counts(view, axis, problem.blocks[1 - axis] if problem.blocks else None)
+        for axis in (0, 1)
+    )
     exact = refine(lattice, problem.blobs, min(width, height))
     width, height = np.array([width, height]) * lattice.pitches / exact.pitches
     fits: dict[tuple[int, int], Fit] = {}

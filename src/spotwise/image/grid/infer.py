@@ -14,7 +14,7 @@ _OUTSIDE = 3
 """Lines looked at beyond each edge of the blocks."""
 
 
-def guess_counts(view: Profiles, axis: int) -> tuple[int, float]:
+def guess_counts(view: Profiles, axis: int, known: int | None) -> tuple[int, float]:
     """The number of blocks along an axis, from the breaks between them, and a block's size."""
     # A block's last line has no neighbour further on, so even blocks that touch leave a gap.
     onward, last = (
@@ -39,8 +39,10 @@ def guess_counts(view: Profiles, axis: int) -> tuple[int, float]:
     # Chance dips are as deep as the spots are few; a printed slide also has dim lines.
     noise = 1 / typical + 0.02
 
-    best = (_CLEAR_GAPS, 1, float(length))
+    best = (-np.inf, known, length / known) if known else (_CLEAR_GAPS, 1, float(length))
     for count in range(2, length // (2 * BINS) + 1):
+        if known and count != known:
+            continue
         gaps = np.arange(1, min(length // (count - 1) - 2 * BINS, 3 * length // count))[:, None]
         if not len(gaps):
             continue

@@ -36,3 +36,20 @@ def orientation(shape: tuple[int, int], turn: int, mirror: bool) -> Orientation:
     far = (np.array(shape[::-1]) - 1) @ matrix
     width, height = np.abs(far).astype(int) + 1
     return Orientation(matrix, np.maximum(-far, 0), (int(height), int(width)))
+
+
+def advice(fitting: list[tuple[int, bool]]) -> str:
+    """What to tell a user whose scan fits only with one of these values of `turn` and `mirror`."""
+    values = "; or ".join(
+        f"`turn` {turn} and `mirror` {str(mirror).lower()}" for turn, mirror in fitting
+    )
+    choose = (
+        " The picture cannot tell these apart: choose the one that brings block 1 to the top left."
+        if len(fitting) > 1
+        else ""
+    )
+    return (
+        f"the layout fits only if the scan is turned or mirrored. Set {values}, in this slide's "
+        f"row of the sample sheet, or under `grid` for all slides.{choose} If the scan is upright, "
+        "check the layout or the counts (rows x columns)."
+    )

@@ -1,7 +1,7 @@
 """A fit as the user gets it: the grid's tables, the log's lines and the inferred layout."""
 
 import logging
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -11,14 +11,15 @@ from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.whole import CERTAIN
-from spotwise.model import BlockGeometry, Flag, Grid, Layout
+from spotwise.model import POSITION, BlockGeometry, Flag, Grid, Layout
 
 log = logging.getLogger(__name__)
 
 _ASSUMED_PIXEL_SIZE = 10.0
 
 
-def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
+def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
+    """The grid's tables. `by_pins` is the status of each block that pins decide, by index."""
     sites, blobs, placement = fit.evidence.sites, fit.evidence.blobs, fit.placement
     positions = placement.positions
     matched = positions.blob >= 0
@@ -26,14 +27,13 @@ def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
     xy = turned.stored(positions.xy)
     seen = np.where(matched[:, None], turned.stored(blobs.xy[positions.blob]), xy)
     margins = np.minimum(placement.margins, placement.whole.margin)
-    sure = "assumed" if placement.whole.unprinted_rows else "ok"
+    sure = "assumed" if placement.whole.blank and not by_pins else "ok"
     status = np.where(margins < CERTAIN, "uncertain", sure).astype(object)
-    status[[index for index in pinned if index < len(status)]] = "pinned"
-    empty = sites.kind == EMPTY
+    status[list(by_pins)] = list(by_pins.values())
     flags = (
-        empty * Flag.EMPTY
+        (sites.kind == EMPTY) * Flag.EMPTY
         + (status == "uncertain")[sites.block] * Flag.GRID_UNCERTAIN
-        + ((status == "assumed")[sites.block] & ~empty) * Flag.GRID_ASSUMED
+        + (status == "assumed")[sites.block] * Flag.GRID_ASSUMED
     )
     first = sites.starts[:-1]
     blocks = pl.DataFrame(
@@ -44,8 +44,12 @@ def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
             "x": xy[first, 0].round(1),
             "y": xy[first, 1].round(1),
             "spots_seen": np.bincount(sites.block, presence > 0.5).astype(int),
-            "margin": np.where(status == "pinned", np.nan, margins.round(1)),
+            "margin": np.where(np.isin(status, ["pinned", "overruled"]), np.nan, margins.round(1)),
             "status": status.tolist(),
+            **{
+                f"blank_{side}": lines * (status == "assumed")
+                for side, lines in asdict(placement.whole.blank).items()
+            },
         }
     )
     columns = {"x": xy[:, 0], "y": xy[:, 1], "seen_x": seen[:, 0], "seen_y": seen[:, 1]}
@@ -59,7 +63,7 @@ def as_grid(fit: Fit, turned: Orientation, pinned: list[int]) -> Grid:
     return Grid(spots, blocks, fit.evidence.lattice.spacing, float(diameter))
 
 
-def log_grid(fit: Fit, grid: Grid, *, inferred: bool) -> None:
+def log_grid(fit: Fit, grid: Grid, slide: str | None, *, inferred: bool) -> None:
     lattice = fit.evidence.lattice
     across, down = fit.arrangement.lines.max(axis=0) + 1
     columns, rows = fit.evidence.sites.shapes.max(axis=0)
@@ -72,24 +76,48 @@ def log_grid(fit: Fit, grid: Grid, *, inferred: bool) -> None:
         packing if lattice.stagger else "",
     )
     if inferred:
-        log.warning(
-            "The counts were read from the picture, which cannot show a line that is blank in "
-            "every block. Check %dx%d blocks of %dx%d spots against the print, and settle it with "
-            "a layout, or with `blocks` and `spots`.",
-            *(down, across, rows, columns),
-        )
-    if unprinted := fit.placement.whole.unprinted_rows:
-        log.warning(
-            "Every block has %d row(s) with no spots, taken to be the last, so spots are flagged "
-            "grid_assumed. To settle it, pin one block or mark those rows empty in the layout.",
-            unprinted,
-        )
+        warn_of_counts((down, across), (rows, columns))
+    if (grid.blocks["status"] == "assumed").any():
+        _ask_for_a_pin(grid, slide)
     if uncertain := grid.blocks.filter(status="uncertain")["block"].to_list():
         log.warning(
             "These blocks may be a row or column off, and have weight 0: %s. Check the overlay "
             "and pin them in the corrections file.",
             ", ".join(map(str, uncertain)),
         )
+
+
+def warn_of_counts(blocks: tuple[int, int], spots: tuple[int, int]) -> None:
+    """Ask the user to check counts that no layout or setting gave."""
+    log.warning(
+        "The counts were read from the picture, which cannot show a line that is blank in "
+        "every block. Check %dx%d blocks of %dx%d spots against the print, and settle it with "
+        "a layout, or with `blocks` and `spots`.",
+        *blocks,
+        *spots,
+    )
+
+
+def _ask_for_a_pin(grid: Grid, slide: str | None) -> None:
+    block = grid.blocks.filter(status="assumed").row(0, named=True)
+    clear = pl.col("presence") >= pl.col("presence").max() / 2
+    spot = grid.spots.filter(block=block["block"]).filter(clear).row(0, named=True)
+    lines = {
+        "row": block["blank_above"] + block["blank_below"],
+        "column": block["blank_left"] + block["blank_right"],
+    }
+    cells = ({"slide": slide} if slide else {}) | {"action": "pin"}
+    cells |= {name: f"{spot[name]:.0f}" for name in (*POSITION, "x", "y")}
+    log.warning(
+        "Every block has %s with no spots, and nothing shows on which side, so the ids are in "
+        "doubt and the spots have weight 0. One pin settles the slide. If the spot at x %s, y %s "
+        "is row %s, column %s of block %s, put `%s` in the corrections file, under the titles "
+        "`%s`; if not, change the row and column in that line.",
+        " and ".join(f"{count} {noun}(s)" for noun, count in lines.items() if count),
+        *(cells[name] for name in ("x", "y", "row", "column", "block")),
+        "\t".join(cells.values()),
+        "\t".join(cells),
+    )
 
 
 def with_geometry(

@@ -103,16 +103,15 @@ def place(evidence: Evidence, arrangement: Arrangement, pins: dict[int, Integers
             break
 
     search = replace(search, pins=pins)
-    flat = _FIRST_WEIGHTS[sites.kind] * (
-        sites.row < sites.shapes[sites.block, 1] - whole.unprinted_rows
-    )
+    shown = whole.blank.shown(sites)
+    flat = _FIRST_WEIGHTS[sites.kind] * shown
     origins = _move_lines(search, origins, seen, flat)[0]
     for _ in range(3):
         floor, seen = chance(search.evidence, origins), search.seen(origins)
         by_kind, by_site = (
             log_odds_weights(expected, floor)
             for expected in expected_presence(
-                sites, at_sites(search.evidence, origins), floor, whole.unprinted_rows
+                sites, at_sites(search.evidence, origins), floor, shown
             )
         )
         before = origins

@@ -89,9 +89,8 @@ def with_lines_left_out(evidence: Evidence, placement: Placement, in_line: Boole
 def off_picture(placement: Placement, shape: tuple[int, int]) -> float:
     """The share of printed spots that would lie past the picture's edges."""
     sites = placement.evidence.sites
-    last = sites.shapes[sites.block, 1] - placement.whole.unprinted_rows
-    xy = placement.positions.xy[(sites.kind != EMPTY) & (sites.row < last)]
-    return float(1 - _on_picture(xy, shape).mean())
+    xy = placement.positions.xy[(sites.kind != EMPTY) & placement.whole.blank.shown(sites)]
+    return float(1 - on_picture(xy, shape).mean())
 
 
 def is_on_picture(placement: Placement, shape: tuple[int, int]) -> None:
@@ -136,7 +135,7 @@ def is_anchored(
             step = origins[line == inner].mean(axis=0) - origins[line == end].mean(axis=0)
             centres = origins + (sites.shapes - 1) * FINE / 2
             here, moved = (evidence.pixels(centres + by) for by in (0, step))
-            if _on_picture(moved, shape).all() or not _on_picture(here, shape).all():
+            if on_picture(moved, shape).all() or not on_picture(here, shape).all():
                 raise GridError(
                     f"the {'last' if end else 'first'} {noun} of blocks shows no spots, so it is "
                     f"unclear which block is which. {CHECK} If they are right, pin one block."
@@ -169,7 +168,7 @@ def is_right_way_round(evidence: Evidence, arrangement: Arrangement, placement: 
     if scores.max() - blind > 4 * CERTAIN + 3 * max(scores[0] - blind, 0):
         raise GridError(
             "the empty positions and controls of the layout match the scan only if that is "
-            f"{list(flips)[scores.argmax()]}. Set `turn` and `mirror`."
+            f"{list(flips)[scores.argmax()]}."
         )
 
 
@@ -191,5 +190,5 @@ def is_decided(placement: Placement, evidence: Evidence) -> None:
         raise GridError(f"most blocks fit as well in another place. {remedy}")
 
 
-def _on_picture(xy: Floats, shape: tuple[int, int]) -> Booleans:
+def on_picture(xy: Floats, shape: tuple[int, int]) -> Booleans:
     return np.asarray(((xy >= 0) & (xy < shape[::-1])).all(axis=1))

@@ -1,17 +1,40 @@
 """Moving all blocks together by whole rows and columns, which their regularity cannot judge."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from spotwise.image.grid.evidence import FINE, Evidence, at_sites, chance, divergence, shifted_sums
-from spotwise.image.grid.sites import EMPTY
-from spotwise.model import Floats, Integers
+from spotwise.image.grid.sites import EMPTY, Sites
+from spotwise.model import Booleans, Floats, Integers
 
 CERTAIN = 4.6
 """Log odds of 100 to 1."""
 _BUDGET = 10_000_000
 """Sites times shifts in one search."""
+
+
+@dataclass(frozen=True)
+class Blank:
+    """Outer lines that show nothing in any block, although the layout has them as printed.
+
+    Each is room for the grid to move: a blank row below could as well lie above.
+    """
+
+    above: int = 0
+    below: int = 0
+    left: int = 0
+    right: int = 0
+
+    def __bool__(self) -> bool:
+        return any(astuple(self))
+
+    def shown(self, sites: Sites) -> Booleans:
+        """Which sites lie in the other lines."""
+        columns, rows = sites.shapes.T
+        down = (sites.row >= self.above) & (sites.row < (rows - self.below)[sites.block])
+        across = (sites.column >= self.left) & (sites.column < (columns - self.right)[sites.block])
+        return np.asarray(down & across)
 
 
 @dataclass(frozen=True)
@@ -25,8 +48,7 @@ class WholeShift:
     """The rows and columns by which that rival differs."""
     first_row: float
     """The mean presence in the blocks' first rows."""
-    unprinted_rows: int
-    """Last rows that show nothing, although the layout has them as printed."""
+    blank: Blank
     at_pins: bool
     """Whether the spots alone allow the blocks to lie where they are pinned."""
 
@@ -55,13 +77,21 @@ def whole_shift(evidence: Evidence, origins: Integers, pins: dict[int, Integers]
     if pins and tied.sum() > 1:
         best = int(np.where(tied, from_pins, np.inf).argmin())
         excused = tied
-    elif not (tied & (columns != columns[best])).any():
-        # A print run that ends early leaves the last rows blank, never the first.
-        best = int(np.where(tied, rows, -np.inf).argmax())
-        # On a slide so faint that any row could pass for blank, that proves nothing.
-        mean, count = _first_row(evidence, origins + shifts[best])
-        excused = tied & ((mean - floor) * count > 1 + 6 * np.sqrt(0.8 * floor * count))
+    else:
+        # A print run that ends early leaves the last lines blank, never the first.
+        best = int(np.flatnonzero(tied)[-1])
+        # On a slide so faint that any line could pass for blank, that proves nothing.
+        excused = tied.copy()
+        for line, moves in ((sites.row, rows), (sites.column, columns)):
+            mean, count = _first_line(evidence, origins + shifts[best], line)
+            if (mean - floor) * count <= 1 + 6 * np.sqrt(0.8 * floor * count):
+                excused &= moves == moves[best]
     excused[best] = True
+    lower, further = rows[excused] - rows[best], columns[excused] - columns[best]
+    blank = Blank(int(lower.max()), int(-lower.min()), int(further.max()), int(-further.min()))
+    if not sites.kind[blank.shown(sites)].any():
+        # If every line passes for blank, the ties say nothing of outer lines; only a pin holds.
+        blank, excused = Blank(), excused if pins else np.arange(len(shifts)) == best
     rivals = np.where(excused, -np.inf, scores)
     rival = int(rivals.argmax())
     margin = scores[best] - rivals[rival]
@@ -72,8 +102,8 @@ def whole_shift(evidence: Evidence, origins: Integers, pins: dict[int, Integers]
         float(scores[best]),
         float(margin),
         (int(rows[rival] - rows[best]), int(columns[rival] - columns[best])),
-        _first_row(evidence, origins + shifts[best])[0],
-        0 if pins else int(rows[best] - rows[excused].min()),
+        _first_line(evidence, origins + shifts[best], sites.row)[0],
+        blank,
         bool(pins and from_pins[best] < 0.6 * FINE),
     )
 
@@ -106,9 +136,8 @@ def kind_scores(sums: Floats, counts: Integers, floor: float) -> Floats:
     return np.asarray(counts @ divergence(means, floor))
 
 
-def _first_row(evidence: Evidence, origins: Integers) -> tuple[float, int]:
-    """The mean presence in the first row that the layout has as printed, and its sites."""
-    sites = evidence.sites
-    printed = sites.kind != EMPTY
-    first = printed & (sites.row == sites.row[printed].min())
+def _first_line(evidence: Evidence, origins: Integers, line: Integers) -> tuple[float, int]:
+    """The mean presence in the first printed row or column of the layout, and its sites."""
+    printed = evidence.sites.kind != EMPTY
+    first = printed & (line == line[printed].min())
     return float(at_sites(evidence, origins)[first].mean()), int(first.sum())

@@ -7,9 +7,8 @@ import polars as pl
 
 from spotwise.image.picture import Picture
 from spotwise.image.quantify.measure import measure_spots
-from spotwise.model import POSITION, Array, Flag, Floats, Segments
+from spotwise.model import POSITION, Array, Flag, Floats, Segments, flag_weight
 
-_UNUSABLE = Flag.EMPTY | Flag.GRID_UNCERTAIN | Flag.REJECTED
 _ENOUGH = 0.25
 """With less than this share of a dirty or cut-off spot left, its weight is 0."""
 
@@ -37,8 +36,8 @@ def quantify_spots(picture: Picture, segments: Segments) -> pl.DataFrame:
         diameter="diameter",
         **{name: pl.Series(values, nan_to_null=True) for name, values in columns.items()},
         flags=_REASONS.gather(flags),
-        weight=_weights(flags, measured.usable),
-    )
+        usable=_usable(flags, measured.usable),
+    ).with_columns(weight=(pl.col("usable") * flag_weight(pl.col("flags"))).round(2))
 
 
 def positive(signals: Floats, errors: Floats) -> Floats:
@@ -55,12 +54,11 @@ def positive(signals: Floats, errors: Floats) -> Floats:
     return np.asarray(errors * np.where(measured < z[-1], faint, np.hypot(measured, 1)), np.float32)
 
 
-def _weights(flags: Array, usable: Floats) -> Floats:
+def _usable(flags: Array, clean: Floats) -> Floats:
     """Faint and recovered spots count fully: how precise a value is, its standard error says."""
     partial = flags & (Flag.DIRTY | Flag.OFF_IMAGE) > 0
-    weights = np.where(partial, usable * (usable >= _ENOUGH), usable > 0)
-    weights *= np.where(flags & Flag.IRREGULAR, 0.5, 1) * (flags & _UNUSABLE == 0)
-    return np.asarray(weights.round(2), np.float32)
+    usable = np.where(partial, clean * (clean >= _ENOUGH), clean > 0)
+    return np.asarray(usable.round(2), np.float32)
 
 
 _REASONS = pl.Series(
