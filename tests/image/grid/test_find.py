@@ -138,12 +138,12 @@ def test_rows_that_are_blank_in_every_block_are_taken_to_be_the_last(simulated, 
 
 def test_blank_columns_are_in_doubt_too_until_one_pin_settles_all_blocks(simulated, caplog):
     slide = simulated(empty=0)
-    scan = without(slide, pl.col("column") == 1)
-    grid, _ = grid_of(scan, slide.layout)
+    grid, _ = grid_of(slide.scan, blocks="3x2", spots="11x15")
     assert set(grid.blocks.select("status", "^blank_.*$").rows()) == {("assumed", 0, 0, 0, 1)}
     caplog.clear()
-    grid, _ = grid_of(scan, slide.layout, [pin_at(slide, 4, column=2)])
-    assert misplaced(grid, slide.truth) == []
+    pin = replace(pin_at(slide, 4), column=2)
+    grid, _ = grid_of(slide.scan, corrections=[pin], blocks="3x2", spots="11x15")
+    assert misplaced(grid, slide.truth.with_columns(pl.col("column") + 1)) == []
     assert grid.blocks["status"].to_list() == ["ok"] * 3 + ["pinned"] + ["ok"] * 2
     assert "WARNING" not in caplog.text
 
