@@ -81,7 +81,7 @@ def test_limma_reads_the_gpr_as_it_is(slide, tmp_path):
     ("words", "message"),
     [
         (["--blocks", "2x2", "--spots", "7x10"], r"scan.tif: no credible grid: \d+ spots lie"),
-        (["--blocks", "2x2"], "give both `blocks` and `spots`"),
+        (["--spots", "9x10"], "give both `blocks` and `spots`"),
         (["--blocks", "2by2"], "--blocks 2by2: write rows x columns"),
         (["--layout", "missing.gal"], "missing.gal"),
     ],
