@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+DOUBT = "The grid is in doubt. "
+"""Starts a warning that the check stage settles. Where that has run, its verdict stands alone."""
+
 
 class SpotwiseError(Exception):
     """A problem with the user's data or settings. The message says what to do about it."""

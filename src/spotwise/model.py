@@ -143,6 +143,12 @@ def flag_weight(flags: pl.Expr, ignoring: Flag = Flag(0)) -> pl.Expr:  # noqa: B
     return weight.cast(pl.Float32)
 
 
+def settled_weight(spots: pl.DataFrame) -> pl.Series:
+    """The weight of each spot, were its block's blank lines settled."""
+    usable = pl.col("usable").fill_null(0) if "usable" in spots else pl.lit(1.0)
+    return spots.select(usable * flag_weight(pl.col("flags"), Flag.GRID_ASSUMED)).to_series()
+
+
 @dataclass(frozen=True)
 class Grid:
     """Where every position of a layout lies on one scan."""
@@ -151,8 +157,9 @@ class Grid:
     """Every position in block, row, column order: the layout's columns, `x y` on the fitted
     lattice, `seen_x seen_y seen_diameter presence` of the blob there if any, and `flags`."""
     blocks: pl.DataFrame
-    """`block rows columns x y spots_seen margin status`. `margin` is the natural log of the odds
-    against the best other placement; `status` is `ok`, `pinned`, `assumed` or `uncertain`."""
+    """`block rows columns x y spots_seen margin status`, and `blank_above blank_below blank_left
+    blank_right`. `margin` is the natural log of the odds against the best other placement;
+    `status` is `ok`, `pinned`, `overruled`, `assumed` or `uncertain`."""
     spacing: float
     """Between nearest spots, in pixels."""
     diameter: float
@@ -220,8 +227,8 @@ class Verdicts:
     """`slide cy3 cy5 verdict used reasons resemblance`, and how each agrees with its replicates.
     `verdict` is `pass`, `warn` or `fail`."""
     blocks: pl.DataFrame
-    """`slide block grid resemblance used row_shift column_shift correction`. The shifts are added
-    to the positions of a block whose grid was `assumed` and is now `settled`."""
+    """`slide block grid resemblance used row_shift column_shift lost_rows correction`. The shifts
+    are added to the positions of a block whose grid was `assumed` and is now `settled`."""
 
     @property
     def used(self) -> set[str]:
@@ -230,7 +237,7 @@ class Verdicts:
     @staticmethod
     def no_blocks() -> pl.DataFrame:
         text, whole = pl.String, pl.Int64
-        kinds = (text, whole, text, pl.Float64, pl.Boolean, whole, whole, text)
+        kinds = (text, whole, text, pl.Float64, pl.Boolean, whole, whole, text, text)
         names = [
             "slide",
             "block",
@@ -239,6 +246,7 @@ class Verdicts:
             "used",
             "row_shift",
             "column_shift",
+            "lost_rows",
             "correction",
         ]
         return pl.DataFrame(schema=dict(zip(names, kinds, strict=True)))

@@ -63,8 +63,9 @@ class Project:
         with chdir(self.folder):
             plan, matrix = make_plan([], {}), "results/expression.tsv"
             tables = [f"results/slides/{name}/normalized.tsv" for name in plan.slides]
-            agreement = "--slides-table=results/slides.tsv"
-            main(["combine", *plan.combine_flags(None), agreement, "-o", matrix, *tables])
+            spots = [f"results/slides/{name}/spots.tsv" for name in plan.slides]
+            main(["check", *plan.check_flags(None), "-o", "results/slides.tsv", *spots])
+            main(["combine", *plan.combine_flags(None), "-o", matrix, *tables])
             for name in plan.contrasts:
                 job = SimpleNamespace(contrast=name)
                 flags = plan.contrast_flags(job) + plan.model_flags(job)

@@ -22,7 +22,7 @@ rule cluster_genes:
         code=code_checksum("cluster"),
         folder=subpath(output.clusters, parent=True),
     shell:
-        "{params.spotwise:q} cluster --exact {params.flags:q}"
+        "{params.spotwise:q} cluster --exact --allow-few {params.flags:q}"
         " --output={params.folder:q} {input.expression:q} >{log:q} 2>&1"
 
 

@@ -20,7 +20,7 @@ rule normalize_slide:
         flags=plan.normalize_flags,
         code=code_checksum("normalize"),
     shell:
-        "{params.spotwise:q} normalize {params.flags:q}"
+        "{params.spotwise:q} normalize {params.flags:q} --keep-unusable"
         " --output={output.normalized:q} {input.spots:q} >{log:q} 2>&1"
 
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "init": "Draft the config and sample sheet for a folder of data.",
     "run": "Run the workflow on a project folder.",
     "extract": "Measure every spot of one slide.",
+    "layout": "Infer one layout from several slides of a print.",
     "grid": "Find every block and spot on one slide.",
     "segment": "Give each spot its pixels and flags.",
     "quantify": "Measure segmented spots.",
@@ -55,7 +56,7 @@ COMMANDS = {
 }
 
 # These run threads of their own, and idle BLAS threads would spin against them.
-_OWN_THREADS = ("extract", "grid", "segment", "quantify")
+_OWN_THREADS = ("extract", "layout", "grid", "segment", "quantify")
 
 
 def _call(command: Callable[..., object], bound: BoundArguments) -> None:

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from spotwise.assays.chip import find_binding
 from spotwise.cli.genome import read_profiles
 from spotwise.cli.measured import slide_names
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
 from spotwise.formats.loci import read_genes
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.tracks import bedgraph_name, write_bed, write_bedgraph
@@ -33,6 +33,7 @@ def chip(
     cy3: Names = None,
     cy5: Names = None,
     reference: str | None = None,
+    verdicts: VerdictsFile = None,
     keep_normalization: Annotated[bool, Parameter(negative=())] = False,
     settings: Annotated[ChipSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
@@ -76,6 +77,7 @@ def chip(
         settings.unit,
         values or MatrixSettings(),
         normalized=keep_normalization,
+        verdicts=verdicts,
     )
     tracks = {one.sample: output / "tracks" / bedgraph_name(one.sample) for one in profiles}
     refuse_overwrite([*files, *tracks.values()], [*tables, *positions, genes])

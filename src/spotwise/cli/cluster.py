@@ -25,6 +25,7 @@ def cluster(
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     exact: Exact = False,
+    allow_few: Annotated[bool, Parameter(negative=())] = False,
     settings: Annotated[ClusterSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
@@ -39,13 +40,15 @@ def cluster(
         Genes by samples, in any form that `spotwise import-matrix` reads.
     output
         The folder for `clusters.tsv`, `quality.tsv`, `heatmap.tsv` and `treeview/`.
+    allow_few
+        With fewer than three samples, as when slides have failed, write that nothing is clustered.
     """
     paths = [output / name for name in ("heatmap.tsv", "quality.tsv", "clusters.tsv")]
     folder, settings = output / "treeview", settings or ClusterSettings()
     refuse_overwrite([output, *paths, *viewer_files(folder)], [matrix])
     expression = read_values(matrix, values, between, exact=exact)
     try:
-        result = cluster_genes(expression, settings)
+        result = cluster_genes(expression, settings, allow_few=allow_few)
     except SpotwiseError as error:
         raise InputError(matrix, str(error)) from None
     trees = result.gene_tree, result.sample_tree

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from spotwise.assays.copy_number import call_copy_numbers
 from spotwise.cli.genome import read_profiles
 from spotwise.cli.measured import slide_names
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
 from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.tracks import write_bed, write_seg
 from spotwise.settings.assays.copy_number import CopyNumberSettings
@@ -31,6 +31,7 @@ def copy_number(
     cy3: Names = None,
     cy5: Names = None,
     reference: str | None = None,
+    verdicts: VerdictsFile = None,
     keep_normalization: Annotated[bool, Parameter(negative=())] = False,
     settings: Annotated[CopyNumberSettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
@@ -74,6 +75,7 @@ def copy_number(
         settings.unit,
         values or MatrixSettings(),
         normalized=keep_normalization,
+        verdicts=verdicts,
     )
     found = call_copy_numbers(profiles, settings)
     write_tsv(found.probes, probes)

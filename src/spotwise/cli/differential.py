@@ -6,13 +6,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.cli.exact import Exact, read_values
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 from spotwise.cli.unused import refuse_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.differential import call_changes, call_matrix_changes
 from spotwise.expression.experiment import model_slides
 from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.spots import read_spots
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.tables import MatrixSettings
@@ -27,6 +26,7 @@ def differential(
     cy3: Names = None,
     cy5: Names = None,
     reference: str | None = None,
+    verdicts: VerdictsFile = None,
     groups: Names = None,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
     exact: Exact = False,
@@ -61,8 +61,10 @@ def differential(
     """
     refuse_overwrite([output], tables)
     if groups:
-        if len(tables) > 1 or slides or cy3 or cy5:
-            raise SpotwiseError("--groups goes with one matrix, and no --slides, --cy3 or --cy5")
+        if len(tables) > 1 or slides or cy3 or cy5 or verdicts:
+            raise SpotwiseError(
+                "--groups goes with one matrix, and no --slides, --cy3, --cy5 or --verdicts"
+            )
         refuse_flags("--groups takes a matrix, which has no slides", model, settings)
         matrix = read_values(tables[0], values, between, exact=exact)
         write_tsv(call_matrix_changes(matrix, groups, contrast, reference), output)
@@ -75,6 +77,8 @@ def differential(
     refuse_flags("it is for a matrix, which needs --groups", values)
     sheet = slides_from_flags(tables, slides, cy3, cy5)
     by_spot = (settings or DifferentialSettings()).by == "spot"
-    spots = map(read_spots, tables)
-    experiment = model_slides(sheet, spots, reference, between, model, by_spot=by_spot)
+    spots, checked = SpotTables(tables), verdicts_on(sheet, verdicts)
+    experiment = model_slides(
+        sheet, spots, reference, between, model, by_spot=by_spot, verdicts=checked
+    )
     write_tsv(call_changes(experiment, contrast), output)

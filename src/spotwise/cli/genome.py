@@ -10,14 +10,16 @@ import polars as pl
 
 from spotwise.assays.genome import LOCUS, Profile, locate, make_profile, orient
 from spotwise.cli.import_matrix import scale_values
-from spotwise.cli.measured import read_measured
+from spotwise.cli.measured import read_used
 from spotwise.errors import InputError
+from spotwise.expression.normalize import normalize_slide
 from spotwise.formats.encoding import read_text
 from spotwise.formats.foreign import program_of
 from spotwise.formats.loci import loci_in_names, read_placed_ratios, read_probe_loci
 from spotwise.formats.matrix import read_matrix
 from spotwise.model import Slide
 from spotwise.settings.assays.genome import Unit
+from spotwise.settings.expression import NormalizeSettings
 from spotwise.settings.tables import MatrixSettings
 
 log = logging.getLogger(__name__)
@@ -35,27 +37,26 @@ def read_profiles(
     values: MatrixSettings,
     *,
     normalized: bool,
+    verdicts: Path | None = None,
 ) -> list[Profile]:
     """Each entry's file is a slide; or the only one is a table with a column a sample."""
     listed = [read_probe_loci(path, unit) for path in positions]
     loci = pl.concat(listed, how="diagonal") if listed else None
+    first = sheet[0]
+    for slide in sheet:
+        text = read_text(slide.files[0])
+        if not (re.search(_OWN_SLIDE, text[:2000]) or program_of(text)):
+            if len(sheet) > 1 or first.cy3 or first.cy5 or reference or verdicts:
+                problem = "this is no slide; give a table of ratios alone, with no samples named"
+                raise InputError(slide.files[0], problem)
+            return _columns(first.files[0], text, loci, unit, values)
+    oriented = dict(zip(sheet, orient(sheet, reference), strict=True))
     profiles = []
-    for n, slide in enumerate(sheet):
-        path = slide.files[0]
-        text = read_text(path)
-        spots = _slide(path, text)
-        if spots is None:
-            if len(sheet) > 1 or slide.cy3 or slide.cy5 or reference:
-                raise InputError(
-                    path, "this is no slide; give a table of ratios alone, with no samples named"
-                )
-            return _columns(path, text, loci, unit, values)
-        own = loci
-        if own is None and not re.search(_OWN_SLIDE, text[:2000]):
+    for slide, measured in zip(*read_used(sheet, verdicts, "genome"), strict=True):
+        path, own = slide.files[0], loci
+        if own is None and not re.search(_OWN_SLIDE, read_text(path)[:2000]):
             own = read_probe_loci(path, unit)
-        if not n:
-            oriented = orient(sheet, reference)
-        sample, sign = oriented[n]
+        spots, (sample, sign) = _normalized(path, measured), oriented[slide]
         usable = spots.filter(pl.col("kind") == "gene", pl.col("weight") > 0)
         ratio = pl.col("M" if normalized or "M_raw" not in spots else "M_raw")
         placed = _placed(path, usable, own).with_columns(log2_ratio=sign * ratio)
@@ -63,11 +64,7 @@ def read_profiles(
     return profiles
 
 
-def _slide(path: Path, text: bytes) -> pl.DataFrame | None:
-    """A normalised spot table, or None if the file is no slide."""
-    if not (re.search(_OWN_SLIDE, text[:2000]) or program_of(text)):
-        return None
-    spots = read_measured(path)
+def _normalized(path: Path, spots: pl.DataFrame) -> pl.DataFrame:
     if "M" in spots:
         return spots
     if "red" not in spots or "green" not in spots:
@@ -76,9 +73,6 @@ def _slide(path: Path, text: bytes) -> pl.DataFrame | None:
             "has one channel, and this assay needs two; if each dye has a file, "
             "join them with `spotwise import`",
         )
-    from spotwise.expression.normalize import normalize_slide
-    from spotwise.settings.expression import NormalizeSettings
-
     return normalize_slide(spots, NormalizeSettings(within="median"))
 
 

@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from spotwise.assays.genotype import tables as describe
 from spotwise.assays.genotype.calls import call_genotypes
-from spotwise.cli.measured import read_measured
-from spotwise.cli.sheet import Names, slides_from_flags
+from spotwise.cli.measured import read_used
+from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.alleles import read_alleles, read_males, read_sites
 from spotwise.formats.output import refuse_overwrite, write_tsv
@@ -33,6 +33,7 @@ def genotype(
     sites: Path | None = None,
     sexes: Path | None = None,
     slides: Names = None,
+    verdicts: VerdictsFile = None,
     settings: Annotated[GenotypeSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Call SNP and indel genotypes from two alleles' intensities.
@@ -61,7 +62,7 @@ def genotype(
     refuse_overwrite([output, vcf, details, *extras], [*tables, sites, sexes])
     if (vcf or sexes) and not sites:
         raise SpotwiseError("--vcf and --sexes need --sites, to say where the sites lie")
-    ids, samples, a, b = _intensities(tables, slides, settings)
+    ids, samples, a, b = _intensities(tables, slides, verdicts, settings)
     if ids.name in samples:
         ids = ids.alias("_" + max(samples, key=len))
     places = _places(ids, sites)
@@ -97,17 +98,14 @@ def genotype(
 
 
 def _intensities(
-    tables: list[Path], slides: Names, settings: GenotypeSettings
+    tables: list[Path], slides: Names, verdicts: Path | None, settings: GenotypeSettings
 ) -> tuple[pl.Series, list[str], Floats, Floats]:
     if slides:
-        slides_from_flags(tables, slides, None, None)
-        if len(set(slides)) < len(slides):
-            raise SpotwiseError("two of --slides are alike; give each slide its own name")
-        ids, a, b = describe.slide_intensities(
-            slides, map(read_measured, tables), settings.allele_a
-        )
-        return ids, slides, a, b
-    if len(tables) != 2:
+        used, spots = read_used(slides_from_flags(tables, slides, None, None), verdicts, "genotype")
+        names = [slide.name for slide in used]
+        ids, a, b = describe.slide_intensities(names, spots, settings.allele_a)
+        return ids, names, a, b
+    if len(tables) != 2 or verdicts:
         raise SpotwiseError("give two tables, for alleles A and B, or spot tables with --slides")
     if settings.allele_a != "red":
         raise SpotwiseError("`allele_a` is for slides; of two tables, the first is allele A")

@@ -17,6 +17,7 @@ def normalize(
     /,
     *,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    keep_unusable: Annotated[bool, Parameter(negative=())] = False,
     settings: Annotated[NormalizeSettings | None, Parameter(name="*")] = None,
 ) -> None:
     """Remove the background and dye bias of one slide, and give each spot a P value.
@@ -29,11 +30,13 @@ def normalize(
         A spot table from `spotwise extract`, `spotwise quantify` or `spotwise import`.
     output
         The table of normalised log ratios to write.
+    keep_unusable
+        Write the table even if no gene has a usable spot, for `spotwise check` to fail.
     """
     refuse_overwrite([output], [spots])
     measured = read_spots(spots)
     try:
-        normalized = normalize_slide(measured, settings)
+        normalized = normalize_slide(measured, settings, keep_unusable=keep_unusable)
     except SpotwiseError as error:
         raise InputError(spots, str(error)) from None
     write_tsv(normalized, output)

@@ -201,8 +201,8 @@ def _verdicts(slides: Sequence[Slide], results: Path) -> pl.DataFrame:
 
 
 def _warnings(jobs: Sequence[str]) -> list[str]:
-    """Those of `check` are the verdicts, which the page shows by slide."""
-    lines = warning_lines(Path("logs", f"{name}.log") for name in jobs if name != "check")
+    """The page shows the verdicts by slide."""
+    lines = warning_lines((Path("logs", f"{name}.log") for name in jobs), verdicts=False)
     return [line.removeprefix(WARNING) for line in lines]
 
 

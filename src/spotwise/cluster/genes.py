@@ -12,7 +12,7 @@ from spotwise.cluster.offsets import unchanged_genes
 from spotwise.cluster.quality import judge
 from spotwise.errors import SpotwiseError
 from spotwise.model import Dendrogram, Floats, Integers, Partition
-from spotwise.settings.cluster import NEED_K, ClusterSettings
+from spotwise.settings.cluster import MIN_COLUMNS, NEED_K, ClusterSettings
 
 log = logging.getLogger(__name__)
 
@@ -33,15 +33,32 @@ class Clustering:
     sample_tree: Dendrogram | None = None
 
 
-def cluster_genes(matrix: pl.DataFrame, settings: ClusterSettings | None = None) -> Clustering:
-    """Cluster a frame of `gene` and a column a sample. Rows that share an id stay separate."""
+def cluster_genes(
+    matrix: pl.DataFrame, settings: ClusterSettings | None = None, *, allow_few: bool = False
+) -> Clustering:
+    """Cluster a frame of `gene` and a column a sample. Rows that share an id stay separate.
+
+    Parameters
+    ----------
+    matrix
+        Log2 values, with null for a gap.
+    settings
+        The method and its options. By default `auto`.
+    allow_few
+        With too few samples, put everything in cluster 0, and do not raise.
+    """
     settings = settings or ClusterSettings()
     samples = matrix.drop("gene")
     values = samples.cast(pl.Float64).to_numpy(order="c")
     if repeats := len(matrix) - matrix["gene"].n_unique():
         log.info("%d rows repeat an id; each row is taken on its own.", repeats)
-    profiles, rows = _profiles(values, settings)
-    found = _partition(profiles, rows, settings)
+    if allow_few and samples.width < MIN_COLUMNS:
+        log.warning("Nothing is clustered, since only %d sample(s) are left.", samples.width)
+        profiles, rows = values if settings.of == "genes" else values.T, np.zeros(0, int)
+        found = Partition(np.zeros(len(profiles), int))
+    else:
+        profiles, rows = _profiles(values, settings)
+        found = _partition(profiles, rows, settings)
     labels = found.labels
     log.info(
         "Method %s: %d cluster(s) hold %d of %d %s.",

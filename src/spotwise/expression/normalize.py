@@ -10,7 +10,7 @@ from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
 from spotwise.expression.overstated import mend_backgrounds
 from spotwise.expression.within import MIN_SPOTS, dye_bias
-from spotwise.model import POSITION, Booleans, Floats
+from spotwise.model import POSITION, Booleans, Floats, settled_weight
 from spotwise.settings.expression import NormalizeSettings
 from spotwise.settings.patterns import matching
 
@@ -19,21 +19,38 @@ log = logging.getLogger(__name__)
 _KEYS = (*POSITION, "id", "name", "kind")
 
 
-def normalize_slide(spots: pl.DataFrame, settings: NormalizeSettings | None = None) -> pl.DataFrame:
+def normalize_slide(
+    spots: pl.DataFrame, settings: NormalizeSettings | None = None, *, keep_unusable: bool = False
+) -> pl.DataFrame:
     """Normalise a spot table, row for row.
 
     Two channels give `block row column id name kind A M_raw M M_se weight p_value`, where M is
     log2 of red over green. One channel gives `log2_signal log2_signal_se weight` after `kind`.
+    A slide whose ids are in doubt also keeps `flags` and `usable`, for the checks to settle.
+
+    Parameters
+    ----------
+    spots
+        From `extract` or `import_spots`.
+    settings
+        How the background and the dye bias are removed.
+    keep_unusable
+        Return a slide that has no usable gene as it is, for the checks to fail, and do not raise.
     """
     settings = settings or NormalizeSettings()
     defaults = {"name": "", "kind": "gene", "flags": "", "weight": 1.0}
     spots = spots.with_columns(
         pl.lit(value).alias(name) for name, value in defaults.items() if name not in spots
     )
+    in_doubt = spots["flags"].str.contains("grid_assumed").any()
+    weights = spots["weight"].cast(pl.Float64)
+    if in_doubt:
+        # Which row a spot is in changes nothing about its dye bias.
+        spots = spots.with_columns(weight=settled_weight(spots))
     if settings.background == "auto":
         spots = mend_backgrounds(spots)
     if "red" in spots and "green" in spots:
-        values = _two_channels(spots, settings)
+        values = _two_channels(spots, settings, keep_unusable)
     elif "signal" in spots:
         if settings.within not in ("auto", "none") or settings.span != NormalizeSettings().span:
             raise SpotwiseError(
@@ -53,16 +70,31 @@ def normalize_slide(spots: pl.DataFrame, settings: NormalizeSettings | None = No
             "give it a table from `spotwise extract`, with --dyes if the channels were misnamed"
         )
     numbers = (pl.Series(name, column, nan_to_null=True) for name, column in values.items())
-    return spots.select(*_KEYS, *numbers)
+    if not in_doubt:
+        return spots.select(*_KEYS, *numbers)
+    waiting = (name for name in ("flags", "usable") if name in spots)
+    return spots.select(*_KEYS, *numbers, *waiting).with_columns(weights)
 
 
-def _two_channels(spots: pl.DataFrame, settings: NormalizeSettings) -> dict[str, Floats]:
+def _two_channels(
+    spots: pl.DataFrame, settings: NormalizeSettings, keep_unusable: bool
+) -> dict[str, Floats]:
     red, green = (np.log2(_intensity(spots, name, settings)) for name in ("red", "green"))
     a, m = (red + green) / 2, red - green
     weights = _numbers(spots, "weight")
     measured = np.isfinite(m) & (weights > 0)
     genes = measured & (spots["kind"] == "gene").to_numpy()
     if not genes.any():
+        if keep_unusable:
+            unknown = np.full_like(m, np.nan)
+            return {
+                "A": a,
+                "M_raw": m,
+                "M": m,
+                "M_se": unknown,
+                "weight": weights,
+                "p_value": unknown,
+            }
         raise SpotwiseError(
             "no gene has a usable spot: all are controls, empty, missing or of weight 0; "
             "check the slide's grid and layout, or leave it out of the sample sheet"

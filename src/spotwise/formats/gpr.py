@@ -140,7 +140,7 @@ def _flag_number() -> pl.Expr:
     """One number a spot. Being empty is not a fault, whatever weight it brings."""
     flags = pl.col("flags")
     empty = (pl.col("kind") == "empty") | flags.str.contains("empty", literal=True)
-    fault = ~empty | flags.str.contains("rejected|grid_uncertain|off_image")
+    fault = ~empty | flags.str.contains("rejected|grid_uncertain|grid_assumed|off_image")
     return (
         pl.when((pl.col("weight") == 0) & fault)
         .then(_BAD)

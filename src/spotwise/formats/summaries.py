@@ -7,18 +7,6 @@ import polars as pl
 from spotwise.formats.results import read_written
 
 
-def read_block_status(path: Path) -> pl.DataFrame:
-    """`block status` of a blocks.tsv."""
-    table = read_written(path, required=["block", "status"])
-    return pl.DataFrame({"block": table.integers("block"), "status": table.text("status")})
-
-
-def read_outliers(path: Path) -> set[str]:
-    """The slides that a slides.tsv calls outliers."""
-    table = read_written(path, required=["slide", "outlier"])
-    return set(table.text("slide").filter(table.text("outlier") == "true"))
-
-
 def read_changes(path: Path) -> pl.DataFrame:
     """A contrast's `gene name kind comparison log2_fold_change t p_value q_value A`."""
     numbers = ("log2_fold_change", "t", "p_value", "q_value")

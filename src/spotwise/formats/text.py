@@ -183,9 +183,13 @@ def read_table(
         text = re.sub(rb'(?m)^[ \t]*"?#([ #].*)?$', b"", text)
     if typed:
         text = re.sub(rb'(?m)(^[ \t]*"?#|(?<=[ \t,;])#(?= |$)).*', b"", text)
-        if not re.search(rb"[\t,;]", text):
-            cell = rb'"[^"]*"|[^ ]+'
-            text = b"\n".join(b"\t".join(re.findall(cell, line)) for line in text.splitlines())
+        # Line by line, since one that is pasted from a message has spaces whatever the file has.
+        separator = next(iter(re.findall(rb"[\t,;]", text)), b"\t")
+        text = re.sub(
+            rb"(?m)^[^\t,;\n]+$",
+            lambda line: separator.join(re.findall(rb'"[^"]*"|[^ ]+', line[0])),
+            text,
+        )
     header = find_header(text, required, path)
     stream = io.BytesIO(text)
     above = [stream.readline().decode().rstrip("\n") for _ in range(header.line)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.formats.output import write_tsv
-from spotwise.formats.text import Table, read_table
+from spotwise.formats.results import read_written
 from spotwise.model import Verdicts
 
 _SLIDES = pl.Schema(
@@ -34,13 +34,13 @@ def read_verdicts(path: Path) -> Verdicts:
 
 def read_grid_blocks(path: Path) -> pl.DataFrame:
     """One slide's blocks.tsv: `block status`, and the counts of blank lines that it has."""
-    table = read_table(path, required=["block", "status"])
+    table = read_written(path, required=["block", "status"])
     blanks = [table.integers(name) for name in table.frame.columns if name.startswith("blank_")]
     return pl.DataFrame([table.integers("block"), table.text("status"), *blanks])
 
 
 def _typed(path: Path, schema: pl.Schema) -> pl.DataFrame:
-    table: Table = read_table(path, required=list(schema))
+    table = read_written(path, required=list(schema))
     return table.frame.select(
         pl.col(name) == "true" if kind == pl.Boolean else pl.col(name).cast(kind)
         for name, kind in schema.items()

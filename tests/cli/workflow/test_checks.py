@@ -105,7 +105,10 @@ def test_a_run_goes_on_though_a_contrast_and_the_clusters_lose_their_samples(cal
 
 @pytest.mark.real_data
 def test_liver_slides_go_from_init_to_clusters_without_the_other_print(call, data, tmp_path):
-    for path in [*(data / "scans/liver").iterdir(), data / "scans/hard/liver-other-print/12453.jpg"]:
+    for path in [
+        *(data / "scans/liver").iterdir(),
+        data / "scans/hard/liver-other-print/12453.jpg",
+    ]:
         shutil.copyfile(path, tmp_path / path.name)
     assert call("spotwise", "init", tmp_path).returncode == 0
     said = run(call, tmp_path)

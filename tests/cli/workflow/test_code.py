@@ -38,7 +38,7 @@ def test_a_later_image_stage_is_not_part_of_an_earlier_one():
 
 @pytest.mark.parametrize(
     ("stage", "commands"),
-    [("cluster", "cluster compare"), ("image/grid", "grid"), ("ontology", "enrich slim")],
+    [("cluster", "cluster compare"), ("image/grid", "grid layout"), ("ontology", "enrich slim")],
 )
 def test_no_module_of_a_stage_is_missed(stage, commands):
     assert set((PACKAGE / stage).glob("*.py")) <= set().union(*map(source_files, commands.split()))

@@ -69,7 +69,13 @@ def test_the_sheet_gives_dyes_and_array(project):
     project("", "slide,file_green,file_red,array\na,a.tif,b.tif,2\n")
     plan = make_plan([], {})
     assert plan.scans(JOB) == (Path("b.tif"), Path("a.tif"))
-    assert plan.grid_flags(JOB) == ["--array=2", "--dyes=red,green"]
+    assert plan.grid_flags(JOB) == [
+        "--layout=results/layout.gal",
+        "--array=2",
+        "--slide=a",
+        "--dyes=red,green",
+    ]
+    assert plan.layout_flags(JOB).count("--slide-dyes=red,green") == 2
 
 
 def test_everything_is_planned_where_it_can_be(project):

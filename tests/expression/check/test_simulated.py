@@ -123,6 +123,17 @@ def test_a_block_that_matches_at_no_shift_loses_its_weight(new_print, check):
     assert found.blocks.filter(used=False).select("slide", "block").rows() == [("s2", 4)]
 
 
+def test_rows_of_another_print_run_lose_their_weight(new_print, check):
+    first, second = new_print(), new_print()
+    second.abundance[:, 9:] = new_print(1).abundance[:, 9:]
+    second.random = np.random.default_rng(2)
+    tables = [first.table(), second.table(), first.table(), second.table()]
+    found = check(tables)
+    assert verdicts(found) == ["pass", "warn", "pass", "warn"]
+    kept = amended(tables[1], found.blocks.filter(slide="s1"))
+    assert (kept["weight"] == 0).to_list() == (kept["row"] > 9).to_list()
+
+
 @pytest.mark.parametrize("blank", [0, -1])
 def test_blank_rows_are_settled_by_one_pinned_slide_or_not_passed_on(new_print, check, blank):
     printed = new_print()

@@ -18,7 +18,7 @@ def by_channel(spots: pl.DataFrame) -> dict[str, pl.DataFrame]:
     spots = spots.with_columns(pl.lit(v).alias(k) for k, v in defaults.items() if k not in spots)
     flags = pl.col("flags")
     # Empty spots have no weight, but they are measured, and are often the negative controls.
-    blank = (pl.col("kind") == "empty") & ~flags.str.contains("rejected|off_image|grid_uncertain")
+    blank = (pl.col("kind") == "empty") & ~flags.str.contains("rejected|off_image|grid_")
     return {
         channel: spots.sort(POSITION).select(
             *(*POSITION, "id", "name", "kind"),

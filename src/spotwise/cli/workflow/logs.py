@@ -5,18 +5,22 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from spotwise.cli import WARNING
+from spotwise.errors import DOUBT
 
 _NO_CAUSE = "stopped without naming a cause; it may have been interrupted or run out of memory"
 _FULL = "the disk is full"
 _NAMED = 12
+_CHECK_LOG = Path("logs/check.log")
 
 
-def warning_lines(logs: Iterable[Path]) -> list[str]:
-    """Each distinct warning once, with the jobs that gave it."""
+def warning_lines(logs: Iterable[Path], *, verdicts: bool = True) -> list[str]:
+    """Each distinct warning once, with the jobs that gave it. Those of `check` are `verdicts`."""
     jobs: dict[str, dict[str, Path]] = {}
-    for path in sorted(logs):
-        for line in log_lines(path):
-            if line.startswith(WARNING):
+    logs = sorted(logs)
+    checked = _CHECK_LOG in logs
+    for path in logs:
+        for line in log_lines(path) if verdicts or path != _CHECK_LOG else ():
+            if line.startswith(WARNING) and not (checked and line.startswith(WARNING + DOUBT)):
                 # Every stage that reads a slide's scan repeats what is wrong with the file.
                 jobs.setdefault(line.removeprefix(WARNING), {}).setdefault(path.name, path)
     return [f"{WARNING}{_job_names([*paths.values()])}: {text}" for text, paths in jobs.items()]

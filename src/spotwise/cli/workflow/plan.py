@@ -24,6 +24,9 @@ VERDICTS = "results/slides.tsv"
 COMPARISON = "results/comparison/comparison.tsv"
 PROCESSES = "results/slim/profiles.tsv"
 
+_MOST_SURVEYED = 6
+"""Slides that a layout is inferred from, so that adding a later one reruns only itself."""
+
 _NO_GO = "the config has no `go` section; add one such as `go: {organism: yeast}`"
 _FROM_MATRIX = "the project does not start from a sample sheet"
 _NO_MATRIX = "this assay makes no expression matrix"
@@ -43,6 +46,9 @@ class Plan:
         self.slides = list(project.slides)
         self.imported = list(project.imported)
         self.scanned = [name for name in self.slides if name not in project.imported]
+        infers = not self.config.layout and not self.config.grid.spots
+        self.surveyed = self.scanned[:_MOST_SURVEYED] if infers else []
+        self.grid_layout = Path("results/layout.gal") if self.surveyed else self.config.layout
         self.excluded = list(project.excluded)
         assay = assay_of(self.config)
         self.has_expression = assay.expression or bool(self.config.matrix)
@@ -120,6 +126,16 @@ class Plan:
     def layout(self, wildcards: Wildcards) -> list[Path]:
         return [self.config.layout] if self.config.layout else []
 
+    def surveyed_scans(self, wildcards: Wildcards) -> list[Path]:
+        return [file for name in self.surveyed for file in self.project.slides[name].files]
+
+    def survey_mb(self, wildcards: Wildcards, input: object = None) -> float:
+        """Slides are surveyed one at a time."""
+        return max(decoded_mb(self.project.slides[n].files, scans=True) for n in self.surveyed)
+
+    def layout_sources(self, wildcards: Wildcards) -> list[str]:
+        return list(map(scan_checksum, self.surveyed_scans(wildcards)))
+
     def grid_sources(self, wildcards: Wildcards) -> list[str]:
         """The scans in order, which Snakemake does not track, the layout, and the slide's own
         corrections: with their file as an input, any edit would redo every slide."""
@@ -163,11 +179,23 @@ class Plan:
     def scan_flags(self, wildcards: Wildcards) -> list[str]:
         return setting_flags(self.scan_settings(wildcards))
 
+    def layout_flags(self, wildcards: Wildcards) -> list[str]:
+        slides = [self.project.slides[name] for name in self.surveyed]
+        each = [(slide, self.grid_settings(slide.name)) for slide in slides for _ in slide.files]
+        own = flags(
+            slides=[slide.name for slide, _ in each],
+            slide_dyes=[",".join(slide.dyes or ()) for slide, _ in each],
+            slide_turn=[grid.turn for _, grid in each],
+            slide_mirror=[grid.mirror for _, grid in each],
+            slide_array=[slide.array or "" for slide, _ in each],
+        )
+        return own + setting_flags(self.config.scan) + setting_flags(self.config.grid)
+
     def grid_flags(self, wildcards: Wildcards) -> list[str]:
         slide = self._slide(wildcards)
-        words = flags(layout=self.config.layout, array=slide.array)
+        words = flags(layout=self.grid_layout, array=slide.array, slide=slide.name)
         if slide.name in self.project.corrections:
-            words += flags(corrections=self.project.corrections_file, slide=slide.name)
+            words += flags(corrections=self.project.corrections_file)
         return words + self.scan_flags(wildcards) + setting_flags(self.grid_settings(slide.name))
 
     def segment_flags(self, wildcards: Wildcards) -> list[str]:

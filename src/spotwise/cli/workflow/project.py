@@ -28,6 +28,8 @@ DEMO = Path("config/demo/config.yaml")
 _WRITTEN = (
     "slides",
     "slides.tsv",
+    "blocks.tsv",
+    "layout.gal",
     "expression.tsv",
     "model.npz",
     "differential",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from spotwise.expression.check.finding import Finding, named_blocks
+from spotwise.expression.check.finding import Finding, named
 
 # The flags, the share of printed spots from which they are reported, and what to say.
 # Sound real slides have up to 15% dirty spots, most of which lose only a few pixels.
@@ -31,7 +31,7 @@ def own_faults(name: str, spots: pl.DataFrame, blocks: pl.DataFrame) -> Iterator
     if uncertain := blocks.filter(status="uncertain")["block"].to_list():
         yield Finding(
             name,
-            f"The grid is uncertain in {named_blocks(uncertain)}, so those spots have weight 0. "
+            f"The grid is uncertain in {named('block', uncertain)}, so those spots have weight 0. "
             "Check it on the scan, and pin each such block.",
         )
     printed = spots.filter(pl.col("kind") != "empty")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from spotwise.model import POSITION, Flag, flag_weight
+from spotwise.model import POSITION, Flag, settled_weight
 
 _PRINTED = (*POSITION, "id", "name", "kind")
 
@@ -20,14 +20,18 @@ def amended(spots: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
     settled = blocks.filter("used", pl.col("grid").is_in(["assumed", "settled"]))
     if len(settled) and "flags" in spots:
         spots = _renumbered(spots, settled.cast({"block": spots["block"].dtype}))
-    if bad := blocks.filter(used=False)["block"].to_list():
-        lost = pl.col("block").is_in(bad)
-        spots = spots.with_columns(weight=pl.when(lost).then(0.0).otherwise("weight"))
-        # Empty positions have no weight anyway, and some assays use them as negative controls.
-        if "flags" in spots:
-            flags = pl.concat_str("flags", pl.lit("rejected"), separator=",").str.strip_prefix(",")
-            spots = spots.with_columns(flags=pl.when(lost).then(flags).otherwise("flags"))
-    return spots
+    lost = pl.col("block").is_in(blocks.filter(used=False)["block"].to_list())
+    if rows := blocks["lost_rows"].drop_nulls().first():
+        lost |= pl.col("row").is_in(list(map(int, str(rows).split())))
+    elif blocks["used"].all():
+        return spots
+    # Empty positions have no weight anyway, and some assays use them as negative controls.
+    if "flags" in spots:
+        flags = pl.concat_str("flags", pl.lit("rejected"), separator=",").str.strip_prefix(",")
+        spots = spots.with_columns(flags=pl.when(lost).then(flags).otherwise("flags"))
+    return spots.with_columns(
+        weight=pl.when(lost).then(0.0).otherwise("weight" if "weight" in spots else 1.0)
+    )
 
 
 def _renumbered(spots: pl.DataFrame, settled: pl.DataFrame) -> pl.DataFrame:
@@ -46,8 +50,8 @@ def _renumbered(spots: pl.DataFrame, settled: pl.DataFrame) -> pl.DataFrame:
     kept = pl.col("flags").str.replace_all(r"\b(empty|grid_assumed)\b,?", "").str.strip_suffix(",")
     flags = pl.when(pl.col("kind") == "empty").then(pl.lit("empty")).otherwise(kept)
     flags = flags.fill_null(str(Flag.NOT_FOUND.name).lower())
-    weight = flag_weight(flags) * pl.col("weight").is_not_null()
-    return joined.with_columns(
-        flags=pl.when(here).then(flags).otherwise("flags"),
-        weight=pl.when(here).then(weight).otherwise("weight"),
-    ).select(spots.columns)
+    joined = joined.with_columns(flags=pl.when(here).then(flags).otherwise("flags"))
+    weight = settled_weight(joined) * joined["weight"].is_not_null()
+    return joined.with_columns(weight=pl.when(here).then(weight).otherwise("weight")).select(
+        spots.columns
+    )

@@ -1,13 +1,13 @@
 """Each block of a slide against the same block of the other slides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from spotwise.expression.check.finding import Finding, named_blocks
+from spotwise.expression.check.finding import Finding, named
 from spotwise.expression.check.pattern import (
     ALIKE,
     TIGHT,
@@ -85,8 +85,8 @@ def unsettled(survey: Survey) -> Iterator[Finding]:
     if len(blocks):
         first = blocks.row(0, named=True)
         text = (
-            f"Outer rows or columns are blank in {named_blocks(blocks['block'].to_list())}, so the "
-            "ids could be shifted, and no other slide settles it. One pin serves all slides of "
+            f"Outer rows or columns are blank in {named('block', blocks['block'].to_list())}, "
+            "so the ids could be shifted, and no other slide settles it. One pin serves all slides of "
             "the print"
         )
         if survey.scanned:
@@ -111,29 +111,29 @@ def block_findings(
     if len(broken := blocks.filter(by_hand, pl.col("off") | pl.col("unlike"))):
         yield Finding(
             name,
-            f"The pin puts {named_blocks(broken['block'].to_list())} where its spots do not match "
-            "the other slides', so they have weight 0. Take the pin out of the corrections"
+            f"The pin puts {named('block', broken['block'].to_list())} where its spots do not "
+            "match the other slides', so they have weight 0. Take the pin out of the corrections"
             f"{_lines(survey, broken.filter('off'), ', or replace it with ')}.",
         )
     if len(moved := blocks.filter(~by_hand, "off")):
         remedy = _lines(survey, moved, "Add to the corrections: ")
         yield Finding(
             name,
-            f"The grid of {named_blocks(moved['block'].to_list())} is "
+            f"The grid of {named('block', moved['block'].to_list())} is "
             f"{_distance(found.shift[off][0])} off by the other slides, so those spots have "
             f"weight 0. {remedy or 'Grid it again in the program that made the table'}.",
         )
     if odd := blocks.filter(~by_hand, "unlike")["block"].to_list():
         yield Finding(
             name,
-            f"The spots of {named_blocks(odd)} do not resemble the other slides', so they have "
+            f"The spots of {named('block', odd)} do not resemble the other slides', so they have "
             "weight 0. Look for a bubble, a smear or a misplaced grid.",
         )
     doubted = blocks.filter(status="overruled", off=False, unlike=False, confirmed=False)
     if len(doubted):
         yield Finding(
             name,
-            f"The pin of {named_blocks(doubted['block'].to_list())} overrules a grid that fitted "
+            f"The pin of {named('block', doubted['block'].to_list())} overrules a grid that fitted "
             "well, and no other slide bears it out. Check the pin's row and column on the scan.",
         )
 
@@ -159,7 +159,9 @@ def _distance(shift: Integers) -> str:
     return " and ".join(f"a {line}" if n == 1 else f"{n} {line}s" for n, line in steps if n)
 
 
-def block_table(survey: Survey, found: Comparison, off: Booleans, unlike: Booleans) -> pl.DataFrame:
+def block_table(
+    survey: Survey, found: Comparison, off: Booleans, unlike: Booleans, rows: Sequence[int]
+) -> pl.DataFrame:
     """A slide's rows of `Verdicts.blocks`, and `usable`."""
     lines = pl.Series([None] * len(off), dtype=pl.String)
     if survey.scanned and off.any():
@@ -172,6 +174,7 @@ def block_table(survey: Survey, found: Comparison, off: Booleans, unlike: Boolea
         used=~pl.Series(off | unlike) & ~pl.col("status").is_in(["assumed", "uncertain"]),
         row_shift="row_shift",
         column_shift="column_shift",
+        lost_rows=pl.lit(" ".join(map(str, rows)) or None, pl.String),
         correction=lines,
         usable="usable",
     )

@@ -15,8 +15,8 @@ class Finding:
     """Whether the slide is left out for it. Otherwise it is a warning."""
 
 
-def named_blocks(numbers: Sequence[int]) -> str:
+def named(noun: str, numbers: Sequence[int]) -> str:
     """Such as `block 3` or `blocks 1, 2`."""
     more = len(numbers) - _MOST_NAMED
     listed = ", ".join(map(str, numbers[:_MOST_NAMED])) + f" and {more} more" * (more > 0)
-    return f"block{'s' * (len(numbers) > 1)} {listed}"
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed}"

@@ -58,6 +58,12 @@ def correlations(rows: Floats) -> Floats:
     return np.asarray(units @ units.T)
 
 
+def largest_group(pairwise: Floats, least: float) -> Array:
+    """Marks the slide that resembles the most others, and those others. A tie goes to the first."""
+    alike = (pairwise > least) | np.eye(len(pairwise), dtype=bool)
+    return np.asarray(alike[alike.sum(axis=1).argmax()])
+
+
 def surely_exceeds(high: Floats | float, low: Floats | float, spots: Array | int) -> Array:
     """Whether one correlation exceeds another by more than chance among so many spots."""
     lead = np.arctanh(np.clip(high, -0.99, 0.99)) - np.arctanh(np.clip(low, -0.99, 0.99))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,10 @@ from spotwise.expression.check.pattern import (
     Turn,
     correlation,
     correlations,
+    largest_group,
     surely_exceeds,
 )
+from spotwise.expression.check.rows import odd_rows, rows_finding
 from spotwise.expression.check.survey import Survey, sampled
 from spotwise.expression.check.turns import turn_by_pattern, turned_scan, turns_by_layout
 from spotwise.model import Booleans, Floats, Integers
@@ -75,6 +78,7 @@ def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
     usual = float(np.median([result.resemblance.get(name, 0) for name in consensus.members] or [0]))
     placed = [np.nan_to_num(comparisons[name].placed) for name in consensus.members]
     usual_blocks = np.median(placed, axis=0) if placed[2:] else 0.0
+    odd = odd_rows(list(consensus.members.values())) if alike else {}
     for one in surveys:
         name, found = one.slide.name, comparisons[one.slide.name]
         status = one.blocks["status"]
@@ -91,7 +95,9 @@ def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
             else:
                 unlike = _unlike(found.placed, usual_blocks, found.spots) & judged & ~off
         result.findings += [*blocks.unsettled(one), *blocks.block_findings(one, found, off, unlike)]
-        result.blocks.append(blocks.block_table(one, found, off, unlike))
+        rows = [] if (off | unlike).sum() >= len(off) / 2 else odd.get(name, [])
+        result.findings += [rows_finding(name, rows)] if rows else []
+        result.blocks.append(blocks.block_table(one, found, off, unlike, rows))
     return result
 
 
@@ -125,16 +131,12 @@ def _turned(
 
 
 def _largest_group(surveys: Sequence[Survey]) -> list[Survey]:
-    """The slide that resembles the most others, with those others. A tie goes to the first."""
     if not surveys:
         return []
-    alike = correlations(np.array([sampled(one.pattern) for one in surveys])) > ALIKE
-    np.fill_diagonal(alike, True)
-    return [
-        one
-        for one, member in zip(surveys, alike[alike.sum(axis=1).argmax()], strict=True)
-        if member
-    ]
+    members = largest_group(
+        correlations(np.array([sampled(one.pattern) for one in surveys])), ALIKE
+    )
+    return list(compress(surveys, members))
 
 
 def _unlike(found: Floats | float, usual: Floats | float, spots: Integers | int) -> Booleans:

@@ -124,7 +124,8 @@ def decide(
     )
     kept = pl.col("slide").is_in([slide.name for slide in slides if slide.verdict == "pass"])
     is_used = pl.col("used") | kept & (pl.col("grid") != "uncertain")
-    return Verdicts(table, findings.blocks.with_columns(used=is_used))
+    lost_rows = pl.when(~kept).then("lost_rows")
+    return Verdicts(table, findings.blocks.with_columns(used=is_used, lost_rows=lost_rows))
 
 
 def log_verdicts(slides: pl.DataFrame) -> None:
@@ -142,7 +143,8 @@ def used_slides(
         rows = verdicts.slides.head(_MOST_QUOTED).select("slide", "reasons").rows()
         reasons = "".join(f"\n  {name}: {text}" for name, text in rows)
         raise SpotwiseError(f"no slide passed its checks, so there is nothing to merge.{reasons}")
-    blocks = verdicts.blocks.filter(~pl.col("used") | pl.col("grid").is_in(["assumed", "settled"]))
+    changed = ~pl.col("used") | pl.col("lost_rows").is_not_null()
+    blocks = verdicts.blocks.filter(changed | pl.col("grid").is_in(["assumed", "settled"]))
     kept = (
         amended(table, blocks.filter(slide=slide.name))
         for slide, table in zip(slides, tables, strict=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from spotwise.errors import GridError, SpotwiseError
+from spotwise.errors import DOUBT, GridError, SpotwiseError
 from spotwise.image.grid.arrays import Reading
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.orientation import Orientation
@@ -79,7 +79,8 @@ def judge_pins(
         status[index] = "overruled" if index in pinned else "uncertain"
         if index in pinned:
             log.warning(
-                "A pin overrules a clear fit: %s. The pin is obeyed; check it on the overlay.",
+                DOUBT
+                + "A pin overrules a clear fit: %s. The pin is obeyed; check it on the overlay.",
                 _disagreement(index, pinned[index], free, turned),
             )
     return status

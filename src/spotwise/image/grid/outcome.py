@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import polars as pl
 
+from spotwise.errors import DOUBT
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation
@@ -81,7 +82,8 @@ def log_grid(fit: Fit, grid: Grid, slide: str | None, *, inferred: bool) -> None
         _ask_for_a_pin(grid, slide)
     if uncertain := grid.blocks.filter(status="uncertain")["block"].to_list():
         log.warning(
-            "These blocks may be a row or column off, and have weight 0: %s. Check the overlay "
+            DOUBT
+            + "These blocks may be a row or column off, and have weight 0: %s. Check the overlay "
             "and pin them in the corrections file.",
             ", ".join(map(str, uncertain)),
         )
@@ -109,14 +111,15 @@ def _ask_for_a_pin(grid: Grid, slide: str | None) -> None:
     cells = ({"slide": slide} if slide else {}) | {"action": "pin"}
     cells |= {name: f"{spot[name]:.0f}" for name in (*POSITION, "x", "y")}
     log.warning(
-        "Every block has %s with no spots, and nothing shows on which side, so the ids are in "
+        DOUBT
+        + "Every block has %s with no spots, and nothing shows on which side, so the ids are in "
         "doubt and the spots have weight 0. One pin settles the slide. If the spot at x %s, y %s "
         "is row %s, column %s of block %s, put `%s` in the corrections file, under the titles "
         "`%s`; if not, change the row and column in that line.",
         " and ".join(f"{count} {noun}(s)" for noun, count in lines.items() if count),
         *(cells[name] for name in ("x", "y", "row", "column", "block")),
-        "\t".join(cells.values()),
-        "\t".join(cells),
+        " ".join(f'"{cell}"' if " " in cell else cell for cell in cells.values()),
+        " ".join(cells),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spotwise.errors import GridError
+from spotwise.errors import DOUBT, GridError
 from spotwise.image.grid.arrange import Arrangement
 from spotwise.image.grid.evidence import FINE, Evidence, at_sites, owners
 from spotwise.image.grid.place import Placement
@@ -47,7 +47,7 @@ def explains_spots(
     beside, by_pins = (near >= 0) & ~inside, np.isin(near, pinned)
     if (count := np.count_nonzero(left & by_pins)) > 0.5 * evidence.sites.shapes.min():
         log.warning(
-            "%d spots in or beside pinned blocks lie on no position. Check the pins.", count
+            DOUBT + "%d spots in or beside pinned blocks lie on no position. Check the pins.", count
         )
     left &= ~by_pins
     # What one line too few in each block, or one line of blocks too few, would leave over.
