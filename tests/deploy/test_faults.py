@@ -36,7 +36,9 @@ def expected(call, fresh, results, tmp_path_factory):
 
 
 def visible(files):
-    return {name: checksum for name, checksum in files.items() if ".partial." not in name}
+    """Without the scratch files, the lists that a job adds to, and the notice of a broken run."""
+    passing = r"\.partial\.|\.written$|^INCOMPLETE"
+    return {name: checksum for name, checksum in files.items() if not re.search(passing, name)}
 
 
 def test_a_run_killed_in_each_stage_leaves_whole_files_and_goes_on(
@@ -47,12 +49,27 @@ def test_a_run_killed_in_each_stage_leaves_whole_files_and_goes_on(
         run = call("spotwise", "run", folder, new_session=True, **sabotage(command, KILL))
         assert run.returncode == -9, (command, run.stdout)
         assert visible(results(folder)).items() < expected.items(), command
+        assert (folder / "results/INCOMPLETE.txt").exists()
         locked = call("spotwise", "run", folder)
         assert locked.returncode == 1
         assert f"spotwise run {folder} -- --unlock" in locked.stdout
         assert call("spotwise", "run", folder, "--", "--unlock").returncode == 0
     assert call("spotwise", "run", folder).returncode == 0
     assert results(folder) == expected
+
+
+def test_a_killed_rerun_leaves_the_last_results_whole_and_apart(
+    call, expected, fresh, results, sabotage, tmp_path
+):
+    folder = fresh(tmp_path / "project")
+    assert call("spotwise", "run", folder).returncode == 0
+    with (folder / "config/config.yaml").open("a") as config:
+        config.write("normalize: {between: scale}\n")
+    run = call("spotwise", "run", folder, new_session=True, **sabotage("combine", KILL))
+    assert run.returncode == -9
+    left = visible(results(folder))
+    assert {name.split("/")[0] for name in left} == {"slides", "provenance", "last-complete"}
+    assert all(left[f"last-complete/{name}"] == sha for name, sha in visible(expected).items())
 
 
 def test_a_full_disk_is_named_and_the_next_run_goes_on(
@@ -70,7 +87,7 @@ def test_a_full_disk_is_named_and_the_next_run_goes_on(
             assert run.returncode == 1
             assert re.search("disk is full|No space left", run.stdout), run.stdout
             assert "Traceback" not in run.stdout, run.stdout
-            assert results(tmp_path).items() < expected.items()
+            assert visible(results(tmp_path)).items() < expected.items()
         mount("-o", "remount,size=1g")
         run = call("spotwise", "run", tmp_path)
         assert run.returncode == 0, run.stdout

@@ -6,7 +6,6 @@ rule cluster_genes:
         clusters="results/clusters/{clustering}/clusters.tsv",
         quality="results/clusters/{clustering}/quality.tsv",
         heatmap="results/clusters/{clustering}/heatmap.tsv",
-        views=directory("results/clusters/{clustering}/treeview"),
         record="results/provenance/cluster/{clustering}.json",
     log:
         "logs/cluster/{clustering}.log",

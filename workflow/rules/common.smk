@@ -1,5 +1,6 @@
 # A rule's params hold what its result depends on: `flags` (settings), `code` and `sources`
 # (checksums). The last two reach no command; they are there for Snakemake to notice a change.
+# No output is a `directory()`, which Snakemake would delete with any files of the user's in it.
 
 import gc
 import sys
@@ -11,6 +12,8 @@ from snakemake.settings.types import DeploymentMethod
 gc.set_threshold(200_000)
 
 try:
+    from spotwise.cli.workflow.catalogue import Catalogue
+    from spotwise.cli.workflow.keeper import Keeper, refuse_users_files
     from spotwise.cli.workflow.launch import drop_rate_limit, job_command
     from spotwise.cli.workflow.outcome import Outcome
     from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
@@ -34,6 +37,7 @@ if workflow.modifier.is_main_snakefile():
 else:
     # As a module. Any config/config.yaml may well be the other workflow's.
     plan = make_plan([], config, own_config=not config)
+    outcome = None
 
 HISTORY = history()
 SECTION_OUTPUTS = []
@@ -75,19 +79,32 @@ wildcard_constraints:
     contrast="[^/]+",
 
 
+# A workflow that uses this one as a module may call these hooks from its own.
 onstart:
-    outcome.started()
-    drop_rate_limit(workflow.scheduler)
-    SLIDES_TO_DO.intersection_update(
-        job.wildcards.get("slide") for job in workflow.dag.needrun_jobs()
-    )
+    if outcome:
+        outcome.started()
+        drop_rate_limit(workflow.scheduler)
+        SLIDES_TO_DO.intersection_update(
+            job.wildcards.get("slide") for job in workflow.dag.needrun_jobs()
+        )
+    if not workflow.touch:
+        keeper.start()
 
 
 onsuccess:
-    screen.close()
-    outcome.succeeded()
+    if not workflow.touch:
+        keeper.finish(succeeded=True)
+    if outcome:
+        screen.close()
+        outcome.succeeded()
 
 
 onerror:
-    screen.close()
-    outcome.stopped()
+    if outcome:
+        screen.close()
+    try:
+        if not workflow.touch:
+            keeper.finish(succeeded=False)
+    finally:
+        if outcome:
+            outcome.stopped()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,9 @@ GUARDED = rf"^'({_FORMULA})"
 DIGITS = 7
 """Significant digits of a written number."""
 
+Watcher = Callable[[Path, Path | None], None]
+_watchers: list[Watcher] = []
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -27,16 +30,34 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
     try:
         yield scratch
+        for watcher in _watchers:
+            watcher(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def left_scratch(outputs: set[Path]) -> set[Path]:
-    """The scratch files of `atomic` that a killed process left for these outputs."""
-    folders = {path.parent for path in outputs}
-    found = {path for folder in folders for path in folder.glob(".*.partial.*")}
-    return {path for path in found if path.with_name(path.name.split(".", 3)[3]) in outputs}
+def discard(path: Path) -> None:
+    """Delete an earlier output that this run will not replace."""
+    for watcher in _watchers:
+        watcher(path, None)
+    path.unlink(missing_ok=True)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Call `watcher` before any thread changes an output, with its path and any new content's."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+def left_scratch(folder: Path) -> list[Path]:
+    """The scratch files of `atomic` that a killed process left in a folder or below it."""
+    found = folder.rglob(".*.partial.*")
+    return [path for path in found if re.match(r"\.\d+\.partial\.", path.name)]
 
 
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

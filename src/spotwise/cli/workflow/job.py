@@ -10,7 +10,9 @@ from typing import Any
 
 from spotwise import __version__
 from spotwise.cli import start
-from spotwise.formats.content import sha256
+from spotwise.cli.workflow.checksums import cached_sha256
+from spotwise.cli.workflow.stale import withdraw_readers
+from spotwise.cli.workflow.written import job_of, listing
 
 _LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
 
@@ -18,13 +20,16 @@ _LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matpl
 def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> None:
     from spotwise.formats.provenance import Record, write_record
 
-    # Snakemake has removed the outputs, so whatever exists is an input.
-    inputs = {str(path): sha256(path) for path in _paths(bound.arguments.values())}
-    command(*bound.args, **bound.kwargs)
-    versions = {"spotwise": __version__, "python": platform.python_version()}
-    versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
-    _, path, name, *arguments = sys.argv
-    write_record(Record(name, arguments, _settings(bound), versions, inputs), Path(path))
+    _, record, name, *arguments = sys.argv
+    job = job_of(Path(record))
+    withdraw_readers([job])
+    with listing(job):
+        # The outputs have been removed, so whatever exists is an input.
+        inputs = {str(path): cached_sha256(path) for path in _paths(bound.arguments.values())}
+        command(*bound.args, **bound.kwargs)
+        versions = {"spotwise": __version__, "python": platform.python_version()}
+        versions |= {key: sys.modules[key].__version__ for key in _LIBRARIES if key in sys.modules}
+        write_record(Record(name, arguments, _settings(bound), versions, inputs), Path(record))
 
 
 def _paths(values: Iterable[object]) -> Iterator[Path]:

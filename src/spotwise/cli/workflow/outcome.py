@@ -1,16 +1,14 @@
-"""The start and end of a run: stale results go, and the last lines say how it went."""
+"""The last lines of a run, which say how it went."""
 
 import logging
-import shutil
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from spotwise.cli import WARNING
+from spotwise.cli.workflow.last_complete import LAST_COMPLETE
 from spotwise.cli.workflow.logs import at_fault, failure_lines, log_lines, warning_lines
 from spotwise.cli.workflow.plan import EXPRESSION, Plan
-from spotwise.formats.output import left_scratch
 
 log = logging.getLogger(__name__)
 
@@ -41,17 +39,11 @@ class Outcome(logging.Handler):
             self.succeeded()  # No hook runs in this case.
 
     def started(self) -> None:
-        """Snakemake keeps old outputs until it reaches their job. If the run then fails or is
-        killed, they would look current beside the new ones."""
         if self.workflow.non_local_exec and set(sys.executable) & set(" '\"$&;()"):
             sys.exit(
                 f"error: Snakemake cannot submit jobs with {sys.executable}, since it does not "
                 "quote the path. Install spotwise in a folder with a plain name."
             )
-        if not self.workflow.touch:
-            jobs = self.workflow.dag.needrun_jobs()
-            outputs = {Path(path) for job in jobs for path in job.output}
-            _remove(outputs | left_scratch(outputs))
 
     def succeeded(self) -> None:
         jobs = list(self.workflow.dag.jobs)
@@ -66,11 +58,9 @@ class Outcome(logging.Handler):
             lines.append(f"The report is {Path(REPORT).absolute()}")
         else:
             lines.append(f"The results are in {Path(REPORT).parent.absolute()}")
-        log.warning("\n%s", "\n".join(lines))
+        log.warning("\n%s", "\n".join(lines + _kept_lines()))
 
     def stopped(self) -> None:
-        if not self.workflow.touch:
-            _remove([Path(REPORT)])
         logs = [at_fault(logs) for logs in self.failed.values() if logs]
         lines = failure_lines(logs)
         if self.workflow.non_local_exec:
@@ -78,12 +68,10 @@ class Outcome(logging.Handler):
         lines.append("Finished work is kept, and the next run goes on from it.")
         if any(path.parts[1] in ("grid", "import") for path in logs):
             lines.append("To go on without a slide, put `yes` in an `exclude` column of its sheet.")
-        log.error("\n%s", "\n".join(lines))
+        log.error("\n%s", "\n".join(lines + _kept_lines()))
 
 
-def _remove(paths: Iterable[Path]) -> None:
-    for path in paths:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+def _kept_lines() -> list[str]:
+    if not LAST_COMPLETE.exists() or Path(REPORT).exists():
+        return []
+    return [f"The last complete results, which are not current, are in {LAST_COMPLETE.absolute()}"]

@@ -10,7 +10,7 @@ from spotwise.cli.workflow.code import PACKAGE, source_checksum
 from spotwise.formats.output import atomic
 from spotwise.formats.samples import without_wildcards
 
-_STATE = Path(".snakemake/spotwise")
+STATE = Path(".snakemake/spotwise")
 
 
 def history() -> Path:
@@ -18,9 +18,9 @@ def history() -> Path:
 
     In a project that was copied without them, a changed setting would otherwise rerun nothing.
     """
-    path = _STATE / "since"
+    path = STATE / "since"
     if not path.exists():
-        _STATE.mkdir(parents=True, exist_ok=True)
+        STATE.mkdir(parents=True, exist_ok=True)
         path.touch()
     return path
 
@@ -28,7 +28,7 @@ def history() -> Path:
 def code_checksum(command: str) -> str:
     """`source_checksum`, kept until any file of the package changes: parsing them all would add
     half a second to every run, and to every job on a cluster."""
-    path = _STATE / "code" / _package_stamp() / command
+    path = STATE / "code" / _package_stamp() / command
     if path.exists():
         return path.read_text()
     with suppress(OSError), atomic(path) as scratch:  # A full disk is for the jobs to report.
@@ -49,7 +49,7 @@ def _package_stamp() -> str:
 
 def only_spotwise() -> Path:
     """A folder from which conda's Python imports this copy of spotwise, and no other library."""
-    folder = _STATE / PACKAGE.relative_to(PACKAGE.anchor).parent
+    folder = STATE / PACKAGE.relative_to(PACKAGE.anchor).parent
     return _link(folder / PACKAGE.name, PACKAGE).parent
 
 
@@ -58,7 +58,7 @@ def plain_path(path: Path) -> Path:
     if without_wildcards(str(path)) == str(path):
         return path
     real = path.resolve()
-    folder = _STATE / hashlib.sha256(bytes(real)).hexdigest()[:12]
+    folder = STATE / hashlib.sha256(bytes(real)).hexdigest()[:12]
     return _link(folder / without_wildcards(path.name), real)
 
 
