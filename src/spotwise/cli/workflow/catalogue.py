@@ -89,7 +89,7 @@ def _fill(pattern: str, wildcards: Mapping[str, str]) -> str:
 
 
 def _paths(items: Iterable[Any], wildcards: Mapping[str, str]) -> list[str]:
-    paths = []
+    paths: list[str] = []
     for item in items:
         if callable(item):
             named = item(SimpleNamespace(**wildcards))
