@@ -11,7 +11,9 @@ from typing import Any
 
 from spotwise import __version__
 from spotwise.cli import start
-from spotwise.formats.content import sha256
+from spotwise.cli.workflow.checksums import cached_sha256
+from spotwise.cli.workflow.stale import withdraw_readers
+from spotwise.cli.workflow.written import job_of, listing
 
 _LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
 
@@ -31,16 +33,19 @@ class _Decisions(logging.Handler):
 def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> None:
     from spotwise.formats.provenance import Record, write_record
 
-    # Snakemake has removed the outputs, so whatever exists is an input.
-    inputs = {str(path): sha256(path) for path in _paths(bound.arguments.values())}
-    decisions = _Decisions()
-    logging.getLogger("spotwise").addHandler(decisions)
-    command(*bound.args, **bound.kwargs)
-    versions = {"spotwise": __version__, "python": platform.python_version()}
-    versions |= {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
-    _, path, name, *arguments = sys.argv
-    record = Record(name, arguments, _settings(bound), versions, inputs, decisions=decisions.said)
-    write_record(record, Path(path))
+    _, record, name, *arguments = sys.argv
+    job = job_of(Path(record))
+    withdraw_readers([job])
+    with listing(job):
+        # The outputs have been removed, so whatever exists is an input.
+        inputs = {str(path): cached_sha256(path) for path in _paths(bound.arguments.values())}
+        decisions = _Decisions()
+        logging.getLogger("spotwise").addHandler(decisions)
+        command(*bound.args, **bound.kwargs)
+        versions = {"spotwise": __version__, "python": platform.python_version()}
+        versions |= {key: sys.modules[key].__version__ for key in _LIBRARIES if key in sys.modules}
+        made = Record(name, arguments, _settings(bound), versions, inputs, decisions=decisions.said)
+        write_record(made, Path(record))
 
 
 def _paths(values: Iterable[object]) -> Iterator[Path]:
