@@ -23,6 +23,7 @@ rule quantify_slide:
         spotwise=spotwise_command,
         flags=plan.scan_flags,
         code=code_checksum("quantify"),
+        sources=plan.scan_sources,
     shell:
         "{params.spotwise:q} quantify {params.flags:q}"
         " --segments={input.segments:q} --output={output.spots:q} --gpr={output.gpr:q}"

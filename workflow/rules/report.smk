@@ -26,6 +26,7 @@ rule view_slide:
         spotwise=spotwise_command,
         flags=reporting.view_flags,
         code=code_checksum("view"),
+        sources=plan.scan_sources,
     shell:
         "{params.spotwise:q} view {params.flags:q} --spots={input.spots:q}"
         " --normalized={input.normalized:q} --output={output.view:q}"
@@ -58,7 +59,6 @@ rule report:
         processes=rules.slim.output if plan.slims else [],
     output:
         page="results/report.html",
-        figures=directory("results/figures"),
         record="results/provenance/report.json",
     log:
         "logs/report.log",
@@ -76,5 +76,5 @@ rule report:
         results=subpath(output.page, parent=True),
     shell:
         "{params.spotwise:q} report {params.flags:q} {params.jobs:q}"
-        " --results={params.results:q} --figures={output.figures:q}"
+        " --results={params.results:q} --figures={params.results:q}/figures"
         " --output={output.page:q} >{log:q} 2>&1"

@@ -20,6 +20,7 @@ rule segment_slide:
         spotwise=spotwise_command,
         flags=plan.segment_flags,
         code=code_checksum("segment"),
+        sources=plan.scan_sources,
     shell:
         "{params.spotwise:q} segment {params.flags:q}"
         " --grid={input.grid:q} --output={output.segments:q}"

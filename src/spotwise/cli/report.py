@@ -17,7 +17,7 @@ from spotwise.errors import SpotwiseError
 from spotwise.expression.check.verdicts import decide, examine_slides
 from spotwise.formats.clusters import read_members
 from spotwise.formats.corrections import Remarked, read_remarked
-from spotwise.formats.output import atomic, refuse_overwrite
+from spotwise.formats.output import atomic, discard, refuse_overwrite
 from spotwise.formats.provenance import read_record
 from spotwise.formats.samples import excluded_slides, read_samples
 from spotwise.formats.spots import read_spots
@@ -183,7 +183,7 @@ def _write_beside(parts: Mapping[str, Part], folder: Path) -> None:
     """A part's name comes from its content, so one that is there already is right."""
     present = {path.name for path in folder.glob("*") if _PART.fullmatch(path.name)}
     for name in present - parts.keys():
-        (folder / name).unlink()
+        discard(folder / name)
     for name in parts.keys() - present:
         _write(folder, name, file_beside(parts[name]))
     if present and not any(folder.iterdir()):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.formats.newick import write_newick
-from spotwise.formats.output import atomic, printable, rounded
+from spotwise.formats.output import atomic, discard, printable, rounded
 from spotwise.model import Dendrogram, Integers
 
 Prefix = Literal["GENE", "ARRY"]
@@ -33,7 +33,7 @@ def write_viewer_files(
     """One clustering, with any trees of genes and samples, under Cluster 3.0's file names."""
     # TreeView would pair an earlier run's tree with this run's table.
     for path in viewer_files(folder):
-        path.unlink()
+        discard(path)
     names, labels = clusters[order][:, :2]
     # Groups count from 0, and those in no cluster make the last.
     groups = np.where(labels > 0, labels - 1, labels.to_numpy().max())

@@ -246,7 +246,7 @@ def test_a_corrupt_scan_stops_the_merge_until_the_sheet_excludes_it(call, copy):
     run = call("spotwise", "run", copy)
     assert run.returncode == 1
     assert run.stdout.split("\n")[1].startswith("error: grid t015: scans/t015.tif: ")
-    assert len(run.stdout.splitlines()) <= 5
+    assert len(run.stdout.splitlines()) <= 6
     assert not (copy / "results/expression.tsv").exists()
 
     sheet = read(copy / "config/samples.tsv")
@@ -256,6 +256,8 @@ def test_a_corrupt_scan_stops_the_merge_until_the_sheet_excludes_it(call, copy):
     assert run.returncode == 0, run.stdout
     assert "t015" not in read(copy / "results/expression.tsv").columns
     assert "note: The sample sheet excludes t015." in run.stdout
+    assert not (copy / "results/slides/t015").exists()
+    assert (copy / "results/last-complete/slides/t015/spots.tsv").exists()
 
 
 @pytest.mark.slow
@@ -266,5 +268,10 @@ def test_a_failed_rerun_leaves_no_stale_result(call, copy):
     assert run.returncode == 1
     assert "dye-swapped" in run.stdout
     left = [path.relative_to(copy / "results") for path in (copy / "results").rglob("*.*")]
-    assert {path.parts[0] for path in left} == {"slides", "provenance"}
-    assert sum(path.name == "normalized.tsv" for path in left) == 10
+    assert {path.parts[0] for path in left} == {
+        "slides",
+        "provenance",
+        "last-complete",
+        "INCOMPLETE.txt",
+    }
+    assert len(list(copy.glob("results/slides/*/normalized.tsv"))) == 10

@@ -15,7 +15,6 @@ rule chip:
     output:
         regions="results/chip/regions.tsv",
         bed="results/chip/regions.bed",
-        tracks=directory("results/chip/tracks"),
         probes="results/chip/probes.tsv",
         record="results/provenance/chip.json",
     log:

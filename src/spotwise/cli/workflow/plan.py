@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
 from spotwise.cli.workflow.assays import assay_of
-from spotwise.cli.workflow.checksums import file_checksum, scan_checksum
+from spotwise.cli.workflow.checksums import file_checksum
 from spotwise.cli.workflow.flags import flags, setting_flags
 from spotwise.cli.workflow.project import Project, open_project
 from spotwise.cli.workflow.resources import decoded_mb
@@ -134,14 +134,17 @@ class Plan:
         return max(decoded_mb(self.project.slides[n].files, scans=True) for n in self.surveyed)
 
     def layout_sources(self, wildcards: Wildcards) -> list[str]:
-        return list(map(scan_checksum, self.surveyed_scans(wildcards)))
+        return list(map(file_checksum, self.surveyed_scans(wildcards)))
+
+    def scan_sources(self, wildcards: Wildcards) -> list[str]:
+        return list(map(file_checksum, self.files(wildcards)))
 
     def grid_sources(self, wildcards: Wildcards) -> list[str]:
         """The scans in order, which Snakemake does not track, the layout, and the slide's own
         corrections: with their file as an input, any edit would redo every slide."""
         slide = self._slide(wildcards)
         corrections = self.project.corrections.get(slide.name, ())
-        return [*map(scan_checksum, slide.files), *self._layout_checksum, *map(repr, corrections)]
+        return [*self.scan_sources(wildcards), *self._layout_checksum, *map(repr, corrections)]
 
     def import_sources(self, wildcards: Wildcards) -> list[str]:
         return [*map(file_checksum, self.files(wildcards)), *self._layout_checksum]

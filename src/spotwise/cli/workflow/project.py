@@ -41,6 +41,7 @@ _WRITTEN = (
     "provenance",
     "figures",
     "report_files",
+    "last-complete",
     "classify",
     *OTHER_ASSAYS,
 )

@@ -48,9 +48,9 @@ class Reporting:
         return contents + setting_flags(plan.config.report)
 
     def report_sources(self, wildcards: Wildcards) -> list[str]:
-        """The page carries the corrections, with notes that no other rule reads."""
-        file = self._plan.project.corrections_file
-        return [file_checksum(file)] if self._plan.slides and file.exists() else []
+        """The page carries the sheet and the corrections, with notes that no other rule reads."""
+        files = self._plan.config.samples, self._plan.project.corrections_file
+        return [file_checksum(file) for file in files if self._plan.slides and file.exists()]
 
     def report_mb(self, wildcards: Wildcards, input: Any) -> float:
         """Slides and contrasts are taken one at a time, so it is the rest that fills memory."""
