@@ -105,7 +105,7 @@ def test_slides_warn_and_fail_with_their_reasons(copy):
 
     spoil("early")
     spoil("last", weight=0.0, flags=pl.lit("dirty"), A=None, M_raw=None, M=None)
-    folders = [Path("results/slides", name) for name in copy.table("slides.tsv")["slide"]]
+    folders = [Path("results/slides", name) for name in copy.slides]
     grids = [f"--grids={folder}/blocks.tsv" for folder in folders]
     tables = [f"{folder}/spots.tsv" for folder in folders]
     with chdir(copy.folder):
@@ -167,7 +167,7 @@ def test_a_jobs_warnings_need_attention_without_the_users_folders(matrix):
         Path(path).write_text(text)
     text = words(matrix("--job=import"))
     assert "Needs attention import: m.tsv: x is 1/2 empty" in text
-    assert "with spotwise 0.0.9. A finished matrix" in text
+    assert "with spotwise 0.0.9. The analysis started from a finished matrix" in text
     assert "/home" not in text
 
 

@@ -53,7 +53,8 @@ def _bulk_on_offsets(deviations: Floats, labels: Integers, offsets: Floats) -> B
     along = deviations @ offsets / size
     spread = along[bulk].var()
     noise = (deviations[bulk].var(axis=0).sum() - spread) / max(len(offsets) - 2, 1)
-    return bulk & bool(spread < 2 * noise and np.median(along[~bulk]) > size / 2)
+    # A gene's own changes may lie against the offsets by chance, but seldom by a quarter of them.
+    return bulk & bool(spread < 2 * noise and np.median(along[~bulk]) > 0.75 * size)
 
 
 def _only_offsets(

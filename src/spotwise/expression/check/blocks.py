@@ -86,8 +86,8 @@ def unsettled(survey: Survey) -> Iterator[Finding]:
         first = blocks.row(0, named=True)
         text = (
             f"Outer rows or columns are blank in {named('block', blocks['block'].to_list())}, "
-            "so the ids could be shifted, and no other slide settles it. One pin serves all slides of "
-            "the print"
+            "so the ids could be shifted, and no other slide settles it. One pin serves all "
+            "slides of the print"
         )
         if survey.scanned:
             text += (
