@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
-from spotwise.assays.chip import find_binding
-from spotwise.assays.genome import make_profile
+from spotwise.assays.chip.regions import find_binding
+from spotwise.assays.chip.settings import ChipSettings
+from spotwise.assays.chip.simulation import REACH, noise, plant_sites
+from spotwise.assays.genome.profiles import make_profile
+from spotwise.assays.genome.simulation import correlated, tile
 from spotwise.model import Floats
-from spotwise.settings.assays.chip import ChipSettings
-from spotwise.simulate.assays.chip import REACH, noise, plant_sites
-from spotwise.simulate.assays.genome import correlated, tile
 
 Noise = Callable[[int, np.random.Generator], Floats]
 

@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 
 from benchmarks.measure import Options, print_table
 from spotwise.classify.learn import classify_matrix
-from spotwise.cli.import_matrix import read_log2
-from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.settings.classify import ClassifySettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import read_log2
 
 Study = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]
 """A log matrix, then `id` and `label` of its training samples and of its test samples."""

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Command, Options, print_table, race, run_process
-from spotwise.assays.copy_number import call_copy_numbers
-from spotwise.assays.genome import make_profile
-from spotwise.settings.assays.copy_number import CopyNumberSettings
-from spotwise.simulate.assays.copy_number import noise, plant_changes
-from spotwise.simulate.assays.genome import tile
+from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.settings import CopyNumberSettings
+from spotwise.assays.copy_number.simulation import noise, plant_changes
+from spotwise.assays.genome.profiles import make_profile
+from spotwise.assays.genome.simulation import tile
 
 PEER = ("Rscript", Path(__file__).with_suffix(".R"))
 CALLED = CopyNumberSettings().min_change

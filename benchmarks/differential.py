@@ -17,7 +17,7 @@ from spotwise.expression.differential import call_changes
 from spotwise.expression.experiment import model_experiment
 from spotwise.expression.gather import gather_slides
 from spotwise.expression.normalize import normalize_slide
-from spotwise.formats.kinds import spot_kind
+from spotwise.formats.layouts.kinds import spot_kind
 from spotwise.model import POSITION, Slide
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.model import CombineSettings

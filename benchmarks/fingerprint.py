@@ -14,11 +14,11 @@ from spotwise.assays.fingerprint.analyse import analyse_fingerprints
 from spotwise.assays.fingerprint.calls import call_fingerprints
 from spotwise.assays.fingerprint.genes import cluster_clones
 from spotwise.assays.fingerprint.matching import predict_fingerprints
+from spotwise.assays.fingerprint.simulation import LibrarySpec, SimulatedLibrary, simulate_library
 from spotwise.cluster.compare import jaccard
 from spotwise.cluster.methods import run_method
 from spotwise.settings.cluster import ClusterSettings
-from spotwise.simulate.assays.dna import fasta
-from spotwise.simulate.assays.fingerprint import LibrarySpec, SimulatedLibrary, simulate_library
+from spotwise.simulate.dna import fasta
 
 SMALL = LibrarySpec(clones=3000)
 CONDITIONS = {

@@ -10,10 +10,10 @@ import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
 from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
+from spotwise.assays.genotype.settings import GenotypeSettings
+from spotwise.assays.genotype.simulation import allele_intensities, draw_genotypes
 from spotwise.assays.genotype.tables import ploidy_of
 from spotwise.model import Floats, Integers
-from spotwise.settings.assays.genotype import GenotypeSettings
-from spotwise.simulate.assays.genotype import allele_intensities, draw_genotypes
 
 SAMPLES, BLOCK = 100, 10_000
 

@@ -12,7 +12,7 @@ from benchmarks.measure import SPOTWISE, Options, print_table, race, run_process
 from spotwise.cluster.cloud import Cloud
 from spotwise.cluster.genes import cluster_genes
 from spotwise.cluster.som import fit_map
-from spotwise.formats.matrix import read_matrix
+from spotwise.formats.matrices.matrix import read_matrix
 from spotwise.model import Floats
 from spotwise.settings.cluster import NEED_K, ClusterSettings
 

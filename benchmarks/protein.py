@@ -8,8 +8,8 @@ import polars as pl
 from benchmarks.measure import Options, print_table
 from spotwise.assays.protein.hits import find_hits
 from spotwise.assays.protein.lysates import reduce_series
-from spotwise.settings.assays.protein import ProteinSettings
-from spotwise.simulate.assays.protein import (
+from spotwise.assays.protein.settings import ProteinSettings
+from spotwise.assays.protein.simulation import (
     DILUTIONS,
     LysateSpec,
     ScreenSpec,
@@ -101,7 +101,7 @@ def run(options: Options) -> None:
 
 def _real(scan: Path) -> list[str]:
     from benchmarks.real_scans import read_microvigene
-    from spotwise.formats.scan import read_scan
+    from spotwise.formats.scans.scan import read_scan
     from spotwise.image.extract import extract
     from spotwise.model import POSITION
     from spotwise.settings.image import GridSettings

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmarks.measure import Options, print_table
 from spotwise.errors import GridError
-from spotwise.formats.scan import read_scan
+from spotwise.formats.scans.scan import read_scan
 from spotwise.model import POSITION
 from spotwise.settings.image import GridSettings
 

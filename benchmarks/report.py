@@ -72,8 +72,8 @@ def make_results(slides: int, blocks: str, spots: str) -> tuple[int, list[str]]:
     import polars as pl
 
     from spotwise.cli import main
-    from spotwise.formats.output import write_tsv
-    from spotwise.formats.spots import read_spots
+    from spotwise.formats.results.spots import read_spots
+    from spotwise.formats.text.output import write_tsv
 
     main(["simulate", "slide", "--condition=plain", f"--blocks={blocks}", f"--spots={spots}"])
     main(["extract", "slide/scan.tif", "--layout=slide/layout.gal", "-o", "spots.tsv"])

@@ -11,11 +11,11 @@ import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
 from spotwise.assays.sage.compare import compare_groups, effective_sizes
+from spotwise.assays.sage.settings import SageSettings
+from spotwise.assays.sage.simulation import simulate_reads
 from spotwise.assays.sage.tags import library_from_reads, linker_tags, tag_counts
-from spotwise.formats.sequences import read_sequences
-from spotwise.settings.assays.sage import SageSettings
-from spotwise.simulate.assays.dna import random_dna, reverse_complement
-from spotwise.simulate.assays.sage import simulate_reads
+from spotwise.formats.text.sequences import read_sequences
+from spotwise.simulate.dna import random_dna, reverse_complement
 
 EDGER = """
 suppressMessages(library(edgeR)); files <- commandArgs(TRUE)

@@ -11,9 +11,9 @@ import polars as pl
 import polars.selectors as cs
 
 from benchmarks.measure import Options, print_table
-from spotwise.assays.splicing import Splicing, find_splicing
-from spotwise.formats.exons import read_exons
-from spotwise.simulate.assays.splicing import Exons, ExonSpec, simulate_exons
+from spotwise.assays.splicing.analysis import Splicing, find_splicing
+from spotwise.assays.splicing.files import read_exons
+from spotwise.assays.splicing.simulation import Exons, ExonSpec, simulate_exons
 
 FDR = 0.05
 CASES = {

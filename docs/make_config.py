@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from spotwise.project.settings import Config
 from spotwise.settings.base import Settings, section_of
-from spotwise.settings.project import Config
 
 INTRODUCTION = """\
 # Config reference

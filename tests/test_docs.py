@@ -20,8 +20,8 @@ import pytest
 import yaml
 
 from spotwise.cli import COMMANDS, make_app
-from spotwise.cli.workflow.config import validate
 from spotwise.model import Flag
+from spotwise.project.config import validate
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "sample_data"

@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from spotwise import api
-from spotwise.cli.workflow.config import read_keys, validate
-from spotwise.formats.clusters import read_members
-from spotwise.formats.corrections import read_corrections
-from spotwise.formats.provenance import read_record
-from spotwise.formats.samples import excluded_slides
+from spotwise.formats.results.clusters import read_members
+from spotwise.formats.results.provenance import read_record
+from spotwise.formats.sheets.corrections import read_corrections
+from spotwise.formats.sheets.samples import excluded_slides
 from spotwise.model import Correction
+from spotwise.project.config import read_keys, validate
+from spotwise.project.settings import Config
 from spotwise.settings.base import section_of
-from spotwise.settings.project import Config
 
 
 @pytest.fixture

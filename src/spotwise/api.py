@@ -8,16 +8,17 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.cli import go_files
-from spotwise.cli.import_ import read_imported
-from spotwise.cli.import_matrix import read_log2
 from spotwise.cluster.genes import Clustering, cluster_genes
 from spotwise.errors import SpotwiseError
 from spotwise.expression.combine import combine_slides
 from spotwise.expression.differential import call_changes, call_matrix_changes
 from spotwise.expression.experiment import Experiment, model_slides
 from spotwise.expression.normalize import normalize_slide
-from spotwise.formats import gal, output, samples, scan, spots
+from spotwise.formats.layouts import gal
+from spotwise.formats.results import spots
+from spotwise.formats.scans import scan
+from spotwise.formats.sheets import samples
+from spotwise.formats.text import output
 from spotwise.image.extract import extract
 from spotwise.model import Layout, Scan, Slide
 from spotwise.ontology.enrichment import enrich_clusters
@@ -27,6 +28,9 @@ from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
 from spotwise.settings.model import CombineSettings
 from spotwise.settings.ontology import EnrichSettings
 from spotwise.settings.tables import MatrixSettings, TableSettings
+from spotwise.steps import go_files
+from spotwise.steps.matrix import read_log2
+from spotwise.steps.measured import read_imported
 
 __all__ = [
     "BetweenSettings",

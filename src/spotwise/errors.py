@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+WARNING = "warning: "
+"""Starts a warning in a log."""
 DOUBT = "The grid is in doubt. "
 """Starts a warning that the check stage settles. Where that has run, its verdict stands alone."""
 

@@ -3,12 +3,12 @@ import polars as pl
 import pytest
 
 from benchmarks.chip import NOISES, regions, score
-from spotwise.assays.chip import find_binding, nearest_genes
-from spotwise.assays.genome import make_profile
+from spotwise.assays.chip.regions import find_binding, nearest_genes
+from spotwise.assays.chip.settings import ChipSettings
+from spotwise.assays.chip.simulation import noise, plant_sites
+from spotwise.assays.genome.profiles import make_profile
+from spotwise.assays.genome.simulation import tile
 from spotwise.errors import SpotwiseError
-from spotwise.settings.assays.chip import ChipSettings
-from spotwise.simulate.assays.chip import noise, plant_sites
-from spotwise.simulate.assays.genome import tile
 
 
 def array(seed, sites, spacing=100):

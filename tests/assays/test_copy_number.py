@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.copy_number import PEER, coriell, ours, score, simulated
-from spotwise.assays.copy_number import call_copy_numbers
-from spotwise.assays.genome import make_profile
-from spotwise.cli.genome import read_profiles
-from spotwise.cli.sheet import slides_from_flags
+from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.settings import CopyNumberSettings
+from spotwise.assays.genome.profiles import make_profile
 from spotwise.errors import SpotwiseError
-from spotwise.settings.assays.copy_number import CopyNumberSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.genome import read_profiles
+from spotwise.steps.sheet import slides_from_flags
 
 
 def profile(levels, name="a", sample="a", sd=0.05, seed=0):

@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 
 from spotwise.assays.fingerprint.analyse import analyse_fingerprints
 from spotwise.assays.fingerprint.calls import call_fingerprints
+from spotwise.assays.fingerprint.files import read_oligos
 from spotwise.assays.fingerprint.genes import cluster_clones
 from spotwise.assays.fingerprint.matching import predict_fingerprints
+from spotwise.assays.fingerprint.section import section
+from spotwise.assays.fingerprint.simulation import LibrarySpec, simulate_library
 from spotwise.cli import main
 from spotwise.cluster.compare import jaccard
 from spotwise.errors import SpotwiseError
-from spotwise.formats.oligos import read_oligos
-from spotwise.report.assays.fingerprint import section
-from spotwise.simulate.assays.dna import fasta, reverse_complement
-from spotwise.simulate.assays.fingerprint import LibrarySpec, simulate_library
+from spotwise.simulate.dna import fasta, reverse_complement
 
 
 def planted(seed, clones=400, oligos=120, rate=0.15):

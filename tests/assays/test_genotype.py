@@ -6,16 +6,16 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from benchmarks.genotype import against, duplicate_errors, hapmap, trio_errors
+from spotwise.assays.genotype import files as alleles
 from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
 from spotwise.assays.genotype.levels import allele_steps
+from spotwise.assays.genotype.section import section
+from spotwise.assays.genotype.settings import GenotypeSettings
+from spotwise.assays.genotype.simulation import allele_intensities, draw_genotypes, simulate_project
 from spotwise.assays.genotype.tables import ploidy_of
 from spotwise.cli import main
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats import alleles
-from spotwise.formats.output import write_tsv
-from spotwise.report.assays.genotype import section
-from spotwise.settings.assays.genotype import GenotypeSettings
-from spotwise.simulate.assays.genotype import allele_intensities, draw_genotypes, simulate_project
+from spotwise.formats.text.output import write_tsv
 
 TRUTH = draw_genotypes(300, 24)
 A, B = allele_intensities(TRUTH, 2 - TRUTH)

@@ -8,17 +8,17 @@ from benchmarks.protein import LYSATES, SCREENS, SERIES, score_hits, score_level
 from benchmarks.real_scans import read_microvigene
 from spotwise.assays.protein.hits import find_hits
 from spotwise.assays.protein.lysates import reduce_series
-from spotwise.cli import main
-from spotwise.errors import SpotwiseError
-from spotwise.model import POSITION
-from spotwise.report.assays.protein import section
-from spotwise.settings.assays.protein import ProteinSettings
-from spotwise.simulate.assays.protein import (
+from spotwise.assays.protein.section import section
+from spotwise.assays.protein.settings import ProteinSettings
+from spotwise.assays.protein.simulation import (
     LysateSpec,
     ScreenSpec,
     simulate_lysates,
     simulate_screen,
 )
+from spotwise.cli import main
+from spotwise.errors import SpotwiseError
+from spotwise.model import POSITION
 
 PLACE = pl.concat_str(POSITION, separator="-")
 FIVE = "--dilutions=1,2,4,8,16"

@@ -10,20 +10,20 @@ from scipy.stats import betabinom, binom
 
 from benchmarks.sage import agreement, q_values, simulate_counts
 from spotwise.assays.sage.compare import _at_most, compare_groups, effective_sizes, log_expression
+from spotwise.assays.sage.files import read_tag_counts
 from spotwise.assays.sage.mapping import gene_counts, map_tags
+from spotwise.assays.sage.section import section
+from spotwise.assays.sage.settings import SageSettings
+from spotwise.assays.sage.simulation import Faults, simulate_reads, simulate_transcripts
 from spotwise.assays.sage.tags import library_from_reads, tag_counts
 from spotwise.cli import main
-from spotwise.cli.workflow.assays.sage import library_names, sage_flags
 from spotwise.cluster.genes import cluster_genes
 from spotwise.errors import SpotwiseError
-from spotwise.formats.sequences import read_sequences, read_transcripts
-from spotwise.formats.tags import read_tag_counts
-from spotwise.report.assays.sage import section
-from spotwise.settings.assays.sage import SageSettings
+from spotwise.formats.text.sequences import read_sequences, read_transcripts
+from spotwise.project.assays.sage import library_names, sage_flags
+from spotwise.project.settings import Config
 from spotwise.settings.cluster import ClusterSettings
-from spotwise.settings.project import Config
-from spotwise.simulate.assays.dna import fasta, random_dna, reverse_complement
-from spotwise.simulate.assays.sage import Faults, simulate_reads, simulate_transcripts
+from spotwise.simulate.dna import fasta, random_dna, reverse_complement
 
 A, B, C, D = "AAACCCGGGA", "ACACACACAG", "GGATTCGGAT", "TTGACCTTGA"
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.splicing import CASES, analyse, score_events, score_fusions
+from spotwise.assays.splicing.files import read_exons
 from spotwise.assays.splicing.index import group_medians
 from spotwise.assays.splicing.response import Response
+from spotwise.assays.splicing.section import section
+from spotwise.assays.splicing.simulation import ExonSpec, simulate_exons
 from spotwise.cli import main
-from spotwise.formats.exons import read_exons
-from spotwise.report.assays.splicing import section
-from spotwise.simulate.assays.splicing import ExonSpec, simulate_exons
 
 GROUPS = ["--case=tumour*", "--control=normal*"]
 SAMPLES = cs.starts_with("tumour", "normal")

@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from spotwise.assays.protein.lysates import reduce_series
+from spotwise.assays.protein.settings import ProteinSettings
 from spotwise.cli import main
 from spotwise.errors import SpotwiseError
-from spotwise.settings.assays.protein import ProteinSettings
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,14 @@ import polars as pl
 import pytest
 
 from benchmarks.classify import golub, khan, right
+from spotwise.assays.classify.section import section
+from spotwise.assays.classify.simulation import classed_samples
 from spotwise.classify.learn import chance_p_value, classify_matrix
 from spotwise.cli import main
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.labels import read_labels
-from spotwise.formats.output import write_tsv
-from spotwise.report.assays.classify import section
-from spotwise.settings.assays.classify import ClassifySettings
-from spotwise.simulate.assays.classify import classed_samples
+from spotwise.formats.sheets.labels import read_labels
+from spotwise.formats.text.output import write_tsv
+from spotwise.settings.classify import ClassifySettings
 
 
 def run(folder, matrix, labels):

@@ -9,8 +9,8 @@ import pytest
 from Bio import Cluster, Phylo
 
 from spotwise.cli import main
-from spotwise.formats.matrix import read_matrix
-from spotwise.formats.output import write_tsv
+from spotwise.formats.matrices.matrix import read_matrix
+from spotwise.formats.text.output import write_tsv
 
 NAMES = ["=1+1", "a (b):c, d;", "x_y", *(f"g{n}" for n in range(3, 30))]
 CLASSES = np.arange(30) % 3

@@ -9,8 +9,8 @@ import pytest
 import tifffile
 
 from spotwise.cli import main
-from spotwise.formats.gal import read_gal
-from spotwise.formats.spots import read_spots
+from spotwise.formats.layouts.gal import read_gal
+from spotwise.formats.results.spots import read_spots
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 
 from spotwise import __version__
 from spotwise.cli import main
-from spotwise.formats import download
+from spotwise.formats.go import download
 
 OBO, GAF = "/ontology/go-basic.obo", "/annotations/gaf/YEAST-mod.gaf.gz"
 FILES = {

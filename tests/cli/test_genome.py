@@ -5,12 +5,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from spotwise.assays.genome import orient
+from spotwise.assays.genome.profiles import orient
+from spotwise.assays.sections import assay_section
+from spotwise.assays.simulations import simulate_assay
 from spotwise.cli import main
 from spotwise.errors import SpotwiseError
 from spotwise.model import Slide
-from spotwise.report.assays import assay_section
-from spotwise.simulate.assays import simulate_assay
 
 
 def run(*words):

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from spotwise.cli import main
-from spotwise.formats.gal import read_gal
-from spotwise.formats.scan import read_scan
+from spotwise.formats.layouts.gal import read_gal
+from spotwise.formats.scans.scan import read_scan
 from spotwise.simulate.slide import CONDITIONS, simulate_slide
 
 SAMPLE_DATA = Path(__file__).parents[2] / "sample_data"

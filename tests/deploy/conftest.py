@@ -86,7 +86,7 @@ def sabotage(tmp_path):
         folder = tmp_path / "sabotage"
         folder.mkdir(exist_ok=True)
         body = "".join(f"    {line}\n" for line in code.strip().splitlines())
-        job = ["spotwise.cli.workflow.job", command]
+        job = ["spotwise.workflow.job", command]
         condition = f"if sys.orig_argv[3:6:2] == {job}:\n"
         (folder / "sitecustomize.py").write_text(f"import os, sys\n{condition}{body}")
         return {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from spotwise.api import call_changes, import_spots, model_slides, normalize_slide
-from spotwise.cli.sheet import slides_from_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.between import normalize_between
 from spotwise.settings.expression import BetweenSettings
+from spotwise.steps.sheet import slides_from_flags
 
 RNG = np.random.default_rng(0)
 M = RNG.normal(size=(501, 1)) * [0.1, 1, 10]

@@ -8,9 +8,9 @@ import pytest
 import tifffile
 
 from spotwise.errors import InputError
-from spotwise.formats.corrections import read_corrections
-from spotwise.formats.scan import read_scan
-from spotwise.formats.text import read_table
+from spotwise.formats.scans.scan import read_scan
+from spotwise.formats.sheets.corrections import read_corrections
+from spotwise.formats.text.table import read_table
 
 PIXELS = np.random.default_rng(0).normal(900, 60, (48, 40)).astype("u2")
 

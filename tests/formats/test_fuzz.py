@@ -17,32 +17,32 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spotwise.cli.workflow.config import read_keys, validate
+from spotwise.assays.fingerprint.files import read_oligos
+from spotwise.assays.genome.files import read_genes, read_placed_ratios, read_probe_loci
+from spotwise.assays.genotype.files import read_alleles, read_males, read_sites
+from spotwise.assays.protein.files import read_series
+from spotwise.assays.sage.files import read_tag_counts
+from spotwise.assays.splicing.files import read_exons
 from spotwise.errors import SpotwiseError
-from spotwise.formats.alleles import read_alleles, read_males, read_sites
-from spotwise.formats.annotations import read_annotations
-from spotwise.formats.clusters import read_clusters_or_changes, read_known
-from spotwise.formats.corrections import read_corrections
-from spotwise.formats.encoding import read_text
-from spotwise.formats.exons import read_exons
-from spotwise.formats.foreign import read_foreign
-from spotwise.formats.gal import read_gal
-from spotwise.formats.labels import read_labels
-from spotwise.formats.loci import read_genes, read_placed_ratios, read_probe_loci
-from spotwise.formats.matrix import read_matrix
-from spotwise.formats.obo import read_obo
-from spotwise.formats.oligos import read_oligos
+from spotwise.formats.go.annotations import read_annotations
+from spotwise.formats.go.obo import read_obo
+from spotwise.formats.go.probes import read_probes
+from spotwise.formats.go.slim import read_slim
+from spotwise.formats.layouts.gal import read_gal
+from spotwise.formats.matrices.matrix import read_matrix
 from spotwise.formats.plain import read_plain
-from spotwise.formats.probes import read_probes
-from spotwise.formats.samples import read_samples
-from spotwise.formats.scan import read_scan
-from spotwise.formats.sequences import read_sequences, read_transcripts
-from spotwise.formats.series import read_series
-from spotwise.formats.slim import read_slim
-from spotwise.formats.spots import read_spots
-from spotwise.formats.stages import read_grid, write_grid
-from spotwise.formats.tags import read_tag_counts
+from spotwise.formats.results.clusters import read_clusters_or_changes, read_known
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.stages import read_grid, write_grid
+from spotwise.formats.scans.scan import read_scan
+from spotwise.formats.sheets.corrections import read_corrections
+from spotwise.formats.sheets.labels import read_labels
+from spotwise.formats.sheets.samples import read_samples
+from spotwise.formats.spot_tables.foreign import read_foreign
+from spotwise.formats.text.encoding import read_text
+from spotwise.formats.text.sequences import read_sequences, read_transcripts
 from spotwise.model import Grid
+from spotwise.project.config import read_keys, validate
 from spotwise.settings.tables import TableSettings
 
 PLACES = [(b, r, c) for b in (1, 2, 3) for r in (1, 2) for c in (1, 2, 3)]

@@ -13,9 +13,9 @@ import pytest
 import tifffile
 from openpyxl import Workbook
 
-from spotwise.cli.workflow.config import read_keys
 from spotwise.errors import InputError
-from spotwise.formats.matrix import read_matrix
+from spotwise.formats.matrices.matrix import read_matrix
+from spotwise.project.config import read_keys
 
 CAP = 2**30
 CAPPED = f"""

@@ -1,8 +1,8 @@
 import pytest
 
 from spotwise.errors import InputError
-from spotwise.formats.corrections import corrected_slides, read_corrections
-from spotwise.formats.samples import excluded_slides, read_samples
+from spotwise.formats.sheets.corrections import corrected_slides, read_corrections
+from spotwise.formats.sheets.samples import excluded_slides, read_samples
 from spotwise.model import Correction, Slide
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from benchmarks import real_scans
-from spotwise.formats.scan import read_scan
+from spotwise.formats.scans.scan import read_scan
 from spotwise.image.extract import extract
 from spotwise.image.grid import find_grid
 from spotwise.image.picture import prepare

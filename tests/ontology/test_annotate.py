@@ -1,9 +1,9 @@
 import pytest
 
-from spotwise.cli.go_files import read_go
 from spotwise.errors import SpotwiseError
-from spotwise.formats.versions import file_version
+from spotwise.formats.go.versions import file_version
 from spotwise.ontology.annotate import annotate
+from spotwise.steps.go_files import read_go
 
 OBO = """data-version: releases/2019-01-27
 [Term]

@@ -8,14 +8,14 @@ import pytest
 from scipy.stats import false_discovery_control, hypergeom
 
 from spotwise.cli import main
-from spotwise.cli.import_matrix import read_log2
 from spotwise.errors import SpotwiseError
-from spotwise.formats.annotations import read_annotations
-from spotwise.formats.clusters import read_clusters_or_changes
-from spotwise.formats.obo import read_obo
+from spotwise.formats.go.annotations import read_annotations
+from spotwise.formats.go.obo import read_obo
+from spotwise.formats.results.clusters import read_clusters_or_changes
 from spotwise.ontology.enrichment import enrich_clusters
 from spotwise.settings.ontology import EnrichSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import read_log2
 
 COLUMNS = (
     "cluster term name namespace breadth count cluster_size term_size background_size "

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from spotwise.errors import SpotwiseError
-from spotwise.formats.probes import read_probes
+from spotwise.formats.go.probes import read_probes
 from spotwise.ontology.matching import gene_ids, match_genes, match_summary
 
 ANNOTATIONS = pl.DataFrame(

@@ -13,12 +13,12 @@ import polars as pl
 import pytest
 
 from spotwise.cli import main
-from spotwise.cli.workflow.plan import make_plan
-from spotwise.cli.workflow.reporting import Reporting
-from spotwise.formats.gal import write_gal
-from spotwise.formats.scan import write_scan
-from spotwise.report import composite
+from spotwise.formats.layouts.gal import write_gal
+from spotwise.formats.scans.scan import write_scan
+from spotwise.report.figures import composite
 from spotwise.simulate.slide import SlideSpec, simulate_slide
+from spotwise.workflow.plan import make_plan
+from spotwise.workflow.reporting import Reporting
 
 SPEC = SlideSpec(block_rows=2, block_columns=2, rows=9, columns=10, dust=0, displacement=0.05)
 QUIET = (

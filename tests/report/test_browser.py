@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from spotwise.formats.corrections import as_cell, read_corrections
+from spotwise.formats.sheets.corrections import as_cell, read_corrections
 from spotwise.model import POSITION, Correction
-from spotwise.report import composite, parts
+from spotwise.report.figures import composite
+from spotwise.report.web import parts
 from spotwise.simulate.slide import SlideSpec, simulate_slide
 
 FAR_CORNER = "c => [c.layout.xaxis.range[1] - 0.01, c.layout.yaxis.range[1] - 0.01]"

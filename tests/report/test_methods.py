@@ -3,9 +3,9 @@ from typing import get_args
 
 import pytest
 
-from spotwise.formats.provenance import Record
-from spotwise.report.citations import CITATIONS, references
-from spotwise.report.methods import Facts, methods_text
+from spotwise.formats.results.provenance import Record
+from spotwise.report.sections.citations import CITATIONS, references
+from spotwise.report.sections.methods import Facts, methods_text
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.image import SegmentSettings

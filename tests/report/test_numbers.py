@@ -12,19 +12,19 @@ from sklearn.decomposition import PCA
 
 from spotwise.cli import main
 from spotwise.expression.gather import gather_slides
-from spotwise.formats.corrections import as_cell, read_corrections, read_remarked
-from spotwise.formats.output import write_tsv
-from spotwise.formats.samples import UNSAFE, read_samples
-from spotwise.formats.summaries import read_merges
-from spotwise.formats.views import read_view
+from spotwise.formats.results.summaries import read_merges
+from spotwise.formats.results.views import read_view
+from spotwise.formats.sheets.corrections import as_cell, read_corrections, read_remarked
+from spotwise.formats.sheets.samples import UNSAFE, read_samples
+from spotwise.formats.text.output import write_tsv
 from spotwise.model import Correction, Slide
-from spotwise.report import trees
-from spotwise.report.across import across_columns, across_slides
-from spotwise.report.genes import sample_times
-from spotwise.report.packing import Numbers, pack, unpack
+from spotwise.report.figures import trees
 from spotwise.report.results import SlideResults
-from spotwise.report.slide_charts import density, slide_charts
+from spotwise.report.sections.across import across_columns, across_slides
+from spotwise.report.sections.genes import sample_times
+from spotwise.report.sections.slide_charts import density, slide_charts
 from spotwise.report.view import gene_keys
+from spotwise.report.web.packing import Numbers, pack, unpack
 from spotwise.settings.expression import BetweenSettings
 
 

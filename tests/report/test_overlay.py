@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from spotwise.model import Channel, Scan
-from spotwise.report.overlay import MARKS, draw_overlay
+from spotwise.report.figures.overlay import MARKS, draw_overlay
 
 COLOUR = {name: colour for name, _, colour in MARKS}
 

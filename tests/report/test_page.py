@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from spotwise.cli import main
-from spotwise.formats.output import write_tsv
-from spotwise.formats.spots import read_spots
-from spotwise.report.page import make_report
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.text.output import write_tsv
 from spotwise.report.results import Results
-from spotwise.report.section import Listing, Plot, Section
+from spotwise.report.sections.assay import Listing, Plot, Section
+from spotwise.report.web.page import make_report
 from spotwise.settings.report import ReportSettings
 
 AWKWARD = r"<b>$\frac$ & 酵母"
@@ -113,7 +113,7 @@ def test_slides_warn_and_fail_with_their_reasons(copy):
     page = copy.report()
     first = words(page, "summary")
     assert "3 pass 1 warn 1 fail" in first
-    assert "warn early : The grid is uncertain in block 2." in first
+    assert "warn early : The grid is uncertain in block 2," in first
     assert all(reasons in first for reasons in copy.table("slides.tsv")["reasons"].drop_nulls())
     assert "100% of spots have weight 0" in first.partition("fail last is left out")[2]
     assert words(page, "slides").count("no pixels to show") == 2

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from spotwise.formats.annotations import read_annotations
-from spotwise.formats.obo import read_obo
+from spotwise.formats.go.annotations import read_annotations
+from spotwise.formats.go.obo import read_obo
 from spotwise.ontology.annotate import annotate
 from spotwise.simulate.experiment import REFERENCE, simulate_experiment
 

@@ -12,15 +12,15 @@ from snakemake.settings.types import DeploymentMethod
 gc.set_threshold(200_000)
 
 try:
-    from spotwise.cli.workflow.catalogue import Catalogue
-    from spotwise.cli.workflow.keeper import Keeper, refuse_users_files
-    from spotwise.cli.workflow.launch import drop_rate_limit, job_command
-    from spotwise.cli.workflow.outcome import Outcome
-    from spotwise.cli.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
-    from spotwise.cli.workflow.progress import Screen
-    from spotwise.cli.workflow.resources import input_mb, memory, minutes, threads_for
-    from spotwise.cli.workflow.state import code_checksum, history
-    from spotwise.cli.workflow.wildcards import none_of, one_of
+    from spotwise.workflow.catalogue import Catalogue
+    from spotwise.workflow.keeper import Keeper, refuse_users_files
+    from spotwise.workflow.launch import drop_rate_limit, job_command
+    from spotwise.workflow.outcome import Outcome
+    from spotwise.workflow.plan import COMPARISON, EXPRESSION, PROCESSES, make_plan
+    from spotwise.workflow.progress import Screen
+    from spotwise.workflow.resources import input_mb, memory, minutes, threads_for
+    from spotwise.workflow.state import code_checksum, history
+    from spotwise.workflow.wildcards import none_of, one_of
 except ModuleNotFoundError as error:
     sys.exit(f"error: {error}. Install spotwise beside Snakemake, or run `make setup`.")
 

@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.reporting import Reporting
+from spotwise.workflow.reporting import Reporting
 
 reporting = Reporting(plan)
 

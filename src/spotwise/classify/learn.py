@@ -12,7 +12,7 @@ from spotwise.classify.models import Candidate, balanced_accuracy, class_scores,
 from spotwise.classify.replicates import subject_means, subjects_of
 from spotwise.errors import SpotwiseError
 from spotwise.model import Floats, Integers
-from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.settings.classify import ClassifySettings
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from spotwise.classify.features import rank_features
 from spotwise.model import Booleans, Floats, Integers
-from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.settings.classify import ClassifySettings
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 200

@@ -12,9 +12,7 @@ from keyword import iskeyword
 from cyclopts import App, CycloptsError, Parameter
 
 from spotwise import __version__
-from spotwise.errors import SpotwiseError
-
-WARNING = "warning: "
+from spotwise.errors import WARNING, SpotwiseError
 
 Call = Callable[[Callable[..., object], BoundArguments], None]
 

@@ -6,8 +6,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.measured import read_measured, slide_names
-from spotwise.cli.sheet import Names, slides_from_flags
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.check.verdicts import (
     EXPECTED,
@@ -17,13 +15,15 @@ from spotwise.expression.check.verdicts import (
     log_verdicts,
 )
 from spotwise.expression.experiment import model_slides
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.samples import read_samples
-from spotwise.formats.spots import read_spots
-from spotwise.formats.verdicts import blocks_beside, read_grid_blocks, write_verdicts
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.verdicts import blocks_beside, read_grid_blocks, write_verdicts
+from spotwise.formats.sheets.samples import read_samples
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.settings.assays import AssayName
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
+from spotwise.steps.measured import read_measured, slide_names
+from spotwise.steps.sheet import Names, slides_from_flags
 
 
 def check(

@@ -7,15 +7,15 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.assays.chip import find_binding
-from spotwise.cli.genome import read_profiles
-from spotwise.cli.measured import slide_names
-from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
-from spotwise.formats.loci import read_genes
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.tracks import bedgraph_name, write_bed, write_bedgraph
-from spotwise.settings.assays.chip import ChipSettings
+from spotwise.assays.chip.regions import find_binding
+from spotwise.assays.chip.settings import ChipSettings
+from spotwise.assays.genome.files import read_genes
+from spotwise.assays.genome.tracks import bedgraph_name, write_bed, write_bedgraph
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.genome import read_profiles
+from spotwise.steps.measured import slide_names
+from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.classify.learn import classify_matrix, verdict
-from spotwise.cli.exact import Exact, read_values
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.labels import read_labels
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.settings.assays.classify import ClassifySettings
+from spotwise.formats.sheets.labels import read_labels
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.settings.classify import ClassifySettings
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import Exact, read_values
 
 log = logging.getLogger(__name__)
 

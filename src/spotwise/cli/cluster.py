@@ -7,15 +7,15 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.exact import Exact, read_values
 from spotwise.cluster.distances import BY_LEVEL
 from spotwise.cluster.genes import cluster_genes
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.treeview import viewer_files, write_viewer_files
+from spotwise.formats.results.treeview import viewer_files, write_viewer_files
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import Exact, read_values
 from spotwise.threads import in_threads
 
 

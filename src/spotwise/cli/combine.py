@@ -5,12 +5,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 from spotwise.expression.combine import combine_slides
 from spotwise.expression.experiment import model_slides
-from spotwise.formats.output import refuse_overwrite, write_tsv
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
+from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 
 
 def combine(

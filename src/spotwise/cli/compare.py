@@ -8,10 +8,10 @@ from cyclopts import Parameter
 
 from spotwise.cluster.compare import agreement, known_labels, summary
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.clusters import read_known, read_members
-from spotwise.formats.output import atomic, refuse_overwrite, write_tsv
-from spotwise.formats.summaries import read_quality
-from spotwise.report.figures import homogeneity_separation
+from spotwise.formats.results.clusters import read_known, read_members
+from spotwise.formats.results.summaries import read_quality
+from spotwise.formats.text.output import atomic, refuse_overwrite, write_tsv
+from spotwise.report.figures.charts import homogeneity_separation
 
 
 def compare(

@@ -12,8 +12,8 @@ from spotwise.expression.contrast import parse_contrast
 from spotwise.expression.design import Design
 from spotwise.expression.differential import call_changes
 from spotwise.expression.experiment import Experiment
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.stages import read_model
+from spotwise.formats.results.stages import read_model
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.expression.signals import net_signals
-from spotwise.formats.output import refuse_overwrite, write_tsv
 from spotwise.formats.plain import read_plain
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.tables import TableSettings
 
 

@@ -7,14 +7,14 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.assays.copy_number import call_copy_numbers
-from spotwise.cli.genome import read_profiles
-from spotwise.cli.measured import slide_names
-from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.tracks import write_bed, write_seg
-from spotwise.settings.assays.copy_number import CopyNumberSettings
+from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.settings import CopyNumberSettings
+from spotwise.assays.genome.tracks import write_bed, write_seg
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.genome import read_profiles
+from spotwise.steps.measured import slide_names
+from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from spotwise.cli.run import run
-from spotwise.cli.workflow.bundle import copy_sample_project
+from spotwise.project.demo import copy_sample_project
 
 
 def demo(directory: Path, /, *targets: str, profile: str | None = None) -> None:

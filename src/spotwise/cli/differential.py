@@ -5,16 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.exact import Exact, read_values
-from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
-from spotwise.cli.unused import refuse_flags
 from spotwise.errors import SpotwiseError
 from spotwise.expression.differential import call_changes, call_matrix_changes
 from spotwise.expression.experiment import model_slides
-from spotwise.formats.output import refuse_overwrite, write_tsv
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import Exact, read_values
+from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
+from spotwise.steps.unused import refuse_flags
 
 
 def differential(

@@ -6,18 +6,18 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.cli.exact import Exact
-from spotwise.cli.go_files import read_go
-from spotwise.formats.clusters import read_clusters_or_changes
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.probes import read_probes
-from spotwise.formats.versions import file_version
+from spotwise.formats.go.probes import read_probes
+from spotwise.formats.go.versions import file_version
+from spotwise.formats.results.clusters import read_clusters_or_changes
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.ontology.changes import up_and_down
 from spotwise.ontology.enrichment import enrich_matched
 from spotwise.ontology.matching import match_summary
 from spotwise.ontology.measured import look_up
 from spotwise.ontology.redundancy import name_clusters
 from spotwise.settings.ontology import EnrichSettings
+from spotwise.steps.go_files import read_go
+from spotwise.steps.matrix import Exact
 
 
 def enrich(

@@ -3,7 +3,12 @@
 import logging
 from pathlib import Path
 
-from spotwise.cli.slide import (
+from spotwise.errors import InputError
+from spotwise.formats.layouts.gal import write_gal
+from spotwise.formats.results.spots import write_spots
+from spotwise.formats.text.output import atomic, refuse_overwrite
+from spotwise.settings.image import SegmentSettings
+from spotwise.steps.slide import (
     GridFlags,
     Guides,
     Output,
@@ -12,11 +17,6 @@ from spotwise.cli.slide import (
     read_and_grid,
     write_genepix,
 )
-from spotwise.errors import InputError
-from spotwise.formats.gal import write_gal
-from spotwise.formats.output import atomic, refuse_overwrite
-from spotwise.formats.spots import write_spots
-from spotwise.settings.image import SegmentSettings
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def extract(
         write_gal(used, inferred)
         log.info("Wrote the inferred layout to %s.", inferred)
     if overlay:
-        from spotwise.report.overlay import draw_overlay
+        from spotwise.report.figures.overlay import draw_overlay
 
         with atomic(overlay) as scratch:
             draw_overlay(picture.scan, spots).save(scratch, "PNG")

@@ -9,10 +9,10 @@ from cyclopts import Parameter
 from platformdirs import user_cache_path
 
 from spotwise.errors import SpotwiseError
-from spotwise.formats.annotations import read_annotations
-from spotwise.formats.download import fetch
-from spotwise.formats.obo import read_obo
-from spotwise.formats.output import atomic
+from spotwise.formats.go.annotations import read_annotations
+from spotwise.formats.go.download import fetch
+from spotwise.formats.go.obo import read_obo
+from spotwise.formats.text.output import atomic
 
 GAF_NAMES = {
     "yeast": "YEAST-mod",

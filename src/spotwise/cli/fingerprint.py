@@ -7,11 +7,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.assays.fingerprint.analyse import Fingerprinting, analyse_fingerprints
+from spotwise.assays.fingerprint.files import read_oligos
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.matrix import read_matrix
-from spotwise.formats.oligos import read_oligos
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.sequences import read_transcripts
+from spotwise.formats.matrices.matrix import read_matrix
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.formats.text.sequences import read_transcripts
 
 
 def fingerprint(

@@ -9,14 +9,14 @@ from cyclopts import Parameter
 
 from spotwise.assays.genotype import tables as describe
 from spotwise.assays.genotype.calls import call_genotypes
-from spotwise.cli.measured import read_used
-from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
+from spotwise.assays.genotype.files import read_alleles, read_males, read_sites
+from spotwise.assays.genotype.settings import GenotypeSettings
+from spotwise.assays.genotype.vcf import placed_sites, write_vcf
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.alleles import read_alleles, read_males, read_sites
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.vcf import placed_sites, write_vcf
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.model import Floats
-from spotwise.settings.assays.genotype import GenotypeSettings
+from spotwise.steps.measured import read_used
+from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from spotwise.cli.slide import GridFlags, Guides, Output, ScanFlags, read_and_grid
-from spotwise.formats.gal import write_gal
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.stages import write_grid
+from spotwise.formats.layouts.gal import write_gal
+from spotwise.formats.results.stages import write_grid
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.steps.slide import GridFlags, Guides, Output, ScanFlags, read_and_grid
 
 
 def grid(

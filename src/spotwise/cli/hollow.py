@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 _NEEDED = ("cli", "errors", "settings")
-_SLOW = ("numpy.", "polars.", "spotwise.cli.drafting.")
+_SLOW = ("numpy.", "polars.", "spotwise.project.init.")
 
 
 def hollow_imports() -> None:

@@ -3,15 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from cyclopts import Parameter
 
-from spotwise.expression.signals import net_signals
-from spotwise.formats.foreign import read_foreign
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.spots import write_spots
-from spotwise.model import POSITION
+from spotwise.formats.results.spots import write_spots
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.settings.tables import TableSettings
+from spotwise.steps.measured import read_imported
 
 
 def import_(
@@ -47,15 +44,3 @@ def import_(
         files, settings or TableSettings(), layout, slide, keep_conflict=keep_conflict
     )
     write_spots(spots, output)
-
-
-def read_imported(
-    files: list[Path],
-    settings: TableSettings,
-    layout: Path | None,
-    slide: str | None = None,
-    *,
-    keep_conflict: bool = False,
-) -> pl.DataFrame:
-    spots = read_foreign(files, settings, layout=layout, slide=slide, keep_conflict=keep_conflict)
-    return net_signals(spots).sort(POSITION)

@@ -1,28 +1,14 @@
 """`spotwise import-matrix`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
-import polars.selectors as cs
 from cyclopts import Parameter
 
-from spotwise.errors import InputError, SpotwiseError
-from spotwise.expression.between import normalize_columns
-from spotwise.expression.scale import Scaled, as_log2
-from spotwise.formats.encoding import read_text
-from spotwise.formats.log_base import is_log10, refuse_mixed_bases
-from spotwise.formats.matrix import read_matrix
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.summaries import read_expression
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
-
-log = logging.getLogger(__name__)
-
-_LARGEST_LOG10 = 2
-"""Few genes change by more than a hundredfold."""
+from spotwise.steps.matrix import read_log2
 
 
 def import_matrix(
@@ -46,69 +32,3 @@ def import_matrix(
     """
     refuse_overwrite([output], [matrix])
     write_tsv(read_log2(matrix, settings or MatrixSettings(), between), output)
-
-
-def read_log2(
-    path: Path, settings: MatrixSettings, between: BetweenSettings | None = None
-) -> pl.DataFrame:
-    """A matrix as every command takes it: in log2, and with columns that can be compared.
-
-    Parameters
-    ----------
-    path
-        The file.
-    settings
-        How to read its values.
-    between
-        How to match its columns to each other.
-    """
-    between = between or BetweenSettings()
-    if _is_finished(path):
-        as_written = settings in (MatrixSettings(), MatrixSettings(scale="log2"))
-        if not as_written or between.between not in ("auto", "none"):
-            raise InputError(
-                path,
-                "this result is in log2 and normalised as its project's config says; set `scale`, "
-                "`floor` and `between` there, or work on a copy of the file",
-            )
-        return read_expression(path)
-    text = read_text(path)
-    values = read_matrix(path, platform=settings.platform, text=text)
-    scaled = scale_values(values, text, path, settings)
-    del text, values
-    try:
-        matrix, done = normalize_columns(scaled.matrix, between, intensities=scaled.intensities)
-    except SpotwiseError as error:
-        raise InputError(path, str(error)) from None
-    log.info("%s %s", scaled.decision, done, extra={"decision": True})
-    return matrix
-
-
-def scale_values(values: pl.DataFrame, text: bytes, path: Path, settings: MatrixSettings) -> Scaled:
-    """Convert to log2, by the settings, what the file says of its values, or the values.
-
-    Parameters
-    ----------
-    values
-        A column of floats for each sample.
-    text, path
-        The file that they were read from.
-    settings
-        The scale, if it is known, and the floor.
-    """
-    samples, source = values.select(cs.float()), "as set"
-    refuse_mixed_bases(samples.columns, path)
-    sizes = samples.select(pl.all().abs().quantile(0.95).fill_null(0)).row(0)
-    ratios = max(sizes) <= _LARGEST_LOG10 and any((column < 0).any() for column in samples)
-    if settings.scale == "auto" and is_log10(text, samples.columns, path, ratios=ratios):
-        settings, source = settings.model_copy(update={"scale": "log10"}), "as the file shows"
-    try:
-        return as_log2(values, settings, source)
-    except SpotwiseError as error:
-        raise InputError(path, str(error)) from None
-
-
-def _is_finished(path: Path) -> bool:
-    """Whether this is the matrix among a project's results, which has its job's record by it."""
-    records = (path.parent / "provenance" / f"{job}.json" for job in ("combine", "import"))
-    return path.name == "expression.tsv" and any(record.is_file() for record in records)

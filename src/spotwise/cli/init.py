@@ -7,13 +7,13 @@ import textwrap
 from contextlib import chdir
 from pathlib import Path
 
-from spotwise.cli.drafting.draft import Draft
-from spotwise.cli.drafting.project import draft_project
-from spotwise.cli.workflow.config import read_keys
-from spotwise.cli.workflow.project import open_project
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.output import atomic, write_tsv
-from spotwise.settings.project import CONFIG, SAMPLES
+from spotwise.formats.text.output import atomic, write_tsv
+from spotwise.project.config import read_keys
+from spotwise.project.init.draft import Draft
+from spotwise.project.init.project import draft_project
+from spotwise.project.opening import open_project
+from spotwise.project.settings import CONFIG, SAMPLES
 
 
 def init(directory: Path, /) -> None:

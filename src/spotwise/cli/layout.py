@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 from pydantic import ValidationError
 
-from spotwise.cli.slide import GridFlags, Output, ScanFlags, read_picture
 from spotwise.errors import SpotwiseError
-from spotwise.formats.gal import write_gal
-from spotwise.formats.output import refuse_overwrite
+from spotwise.formats.layouts.gal import write_gal
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.settings.image import GridSettings, ScanSettings
+from spotwise.steps.slide import GridFlags, Output, ScanFlags, read_picture
 
 log = logging.getLogger(__name__)
 

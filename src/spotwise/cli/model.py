@@ -6,12 +6,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 from spotwise.expression.experiment import model_slides
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.stages import write_model
+from spotwise.formats.results.stages import write_model
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
+from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
 
 
 def model(

@@ -7,8 +7,8 @@ from cyclopts import Parameter
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.normalize import normalize_slide
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.spots import read_spots
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.expression import NormalizeSettings
 
 

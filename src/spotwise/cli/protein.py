@@ -5,13 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from spotwise.assays.protein.files import read_series
 from spotwise.assays.protein.hits import find_hits, summarise_hits
-from spotwise.cli.measured import read_used, slide_names
-from spotwise.cli.sheet import Names, VerdictsFile, slides_from_flags
+from spotwise.assays.protein.settings import ProteinSettings, result_names
 from spotwise.errors import SpotwiseError
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.series import read_series
-from spotwise.settings.assays.protein import ProteinSettings, result_names
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.steps.measured import read_used, slide_names
+from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
 
 
 def protein(

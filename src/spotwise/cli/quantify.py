@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spotwise.cli.slide import Output, ScanFlags, read_picture, write_genepix
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.spots import write_spots
-from spotwise.formats.stages import read_segments
+from spotwise.formats.results.spots import write_spots
+from spotwise.formats.results.stages import read_segments
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.image.quantify import quantify_spots
+from spotwise.steps.slide import Output, ScanFlags, read_picture, write_genepix
 
 
 def quantify(

@@ -10,18 +10,13 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.cli import WARNING
-from spotwise.cli.sheet import verdicts_on
-from spotwise.cli.workflow.logs import warning_lines
-from spotwise.errors import SpotwiseError
+from spotwise.assays.sections import assay_section
+from spotwise.errors import WARNING, SpotwiseError
 from spotwise.expression.check.verdicts import decide, examine_slides
-from spotwise.formats.clusters import read_members
-from spotwise.formats.corrections import Remarked, read_remarked
-from spotwise.formats.output import atomic, discard, refuse_overwrite
-from spotwise.formats.provenance import read_record
-from spotwise.formats.samples import excluded_slides, read_samples
-from spotwise.formats.spots import read_spots
-from spotwise.formats.summaries import (
+from spotwise.formats.results.clusters import read_members
+from spotwise.formats.results.provenance import read_record
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.summaries import (
     read_changes,
     read_cluster_names,
     read_comparison,
@@ -32,11 +27,12 @@ from spotwise.formats.summaries import (
     read_quality,
     read_terms,
 )
-from spotwise.formats.verdicts import blocks_beside
-from spotwise.formats.views import Part, read_view
+from spotwise.formats.results.verdicts import blocks_beside
+from spotwise.formats.results.views import Part, read_view
+from spotwise.formats.sheets.corrections import Remarked, read_remarked
+from spotwise.formats.sheets.samples import excluded_slides, read_samples
+from spotwise.formats.text.output import atomic, discard, refuse_overwrite
 from spotwise.model import Slide
-from spotwise.report.assays import assay_section
-from spotwise.report.page import file_beside, make_report
 from spotwise.report.results import (
     Clustering,
     Contrast,
@@ -45,7 +41,10 @@ from spotwise.report.results import (
     SampleClustering,
     SlideResults,
 )
+from spotwise.report.web.page import file_beside, make_report
 from spotwise.settings.report import ReportSettings
+from spotwise.steps.sheet import verdicts_on
+from spotwise.workflow.logs import warning_lines
 
 log = logging.getLogger(__name__)
 

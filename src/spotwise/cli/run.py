@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from spotwise.cli.workflow import BRIEF
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.shipped import bundled
+from spotwise.workflow import BRIEF
 
 _PROFILES = "config/profiles"
 

@@ -8,13 +8,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.assays.sage.analyse import Sage, analyse_sage
+from spotwise.assays.sage.files import library_name, read_tag_counts
+from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.tags import Library, library_from_counts, library_from_reads
-from spotwise.cli.sheet import Names
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.sequences import holds_sequences, read_sequences, read_transcripts
-from spotwise.formats.tags import library_name, read_tag_counts
-from spotwise.settings.assays.sage import SageSettings
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.formats.text.sequences import holds_sequences, read_sequences, read_transcripts
+from spotwise.steps.sheet import Names
 
 
 def sage(

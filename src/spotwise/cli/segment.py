@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spotwise.cli.slide import Output, ScanFlags, SegmentFlags, read_picture
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.stages import read_grid, write_segments
+from spotwise.formats.results.stages import read_grid, write_segments
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.image.segment import segment_spots
 from spotwise.settings.image import SegmentSettings
+from spotwise.steps.slide import Output, ScanFlags, SegmentFlags, read_picture
 
 
 def segment(

@@ -10,16 +10,16 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter
 
-from spotwise.cli.workflow.bundle import SAMPLE_DATA
+from spotwise.assays.simulations import Files, simulate_assay
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.gal import write_gal
-from spotwise.formats.output import write_tsv
-from spotwise.formats.scan import write_scan
-from spotwise.formats.text import read_table
+from spotwise.formats.layouts.gal import write_gal
+from spotwise.formats.scans.scan import write_scan
+from spotwise.formats.text.output import write_tsv
+from spotwise.formats.text.table import read_table
+from spotwise.project.demo import SAMPLE_DATA
 from spotwise.settings.image import counts
 from spotwise.settings.simulate import SimulateSettings
 from spotwise.shipped import bundled
-from spotwise.simulate.assays import Files, simulate_assay
 from spotwise.simulate.experiment import simulate_experiment
 from spotwise.simulate.slide import CONDITIONS, SlideSpec, simulate_slide
 

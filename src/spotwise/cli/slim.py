@@ -5,16 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.cli.exact import Exact, read_values
-from spotwise.cli.go_files import read_go
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.formats.probes import read_probes
-from spotwise.formats.slim import read_slim
+from spotwise.formats.go.probes import read_probes
+from spotwise.formats.go.slim import read_slim
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.ontology.measured import look_up
 from spotwise.ontology.slim import group_by_process, slim_terms
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.go_files import read_go
+from spotwise.steps.matrix import Exact, read_values
 
 
 def slim(

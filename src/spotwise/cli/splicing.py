@@ -5,14 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.assays.splicing import find_splicing
-from spotwise.cli.exact import Exact
+from spotwise.assays.splicing.analysis import find_splicing
+from spotwise.assays.splicing.files import read_exons
+from spotwise.assays.splicing.settings import SplicingSettings
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.scale import as_log2
-from spotwise.formats.exons import read_exons
-from spotwise.formats.output import refuse_overwrite, write_tsv
-from spotwise.settings.assays.splicing import SplicingSettings
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.tables import MatrixSettings
+from spotwise.steps.matrix import Exact
 
 
 def splicing(

@@ -6,10 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from spotwise.errors import InputError
-from spotwise.formats.output import refuse_overwrite
-from spotwise.formats.spots import read_spots
-from spotwise.formats.verdicts import read_grid_blocks
-from spotwise.formats.views import write_view
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.verdicts import read_grid_blocks
+from spotwise.formats.results.views import write_view
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.report.view import view_slide
 
 
@@ -48,7 +48,7 @@ def view(
     if "M" not in values and "log2_signal" not in values:
         raise InputError(normalized, "is not normalised; pass it through `spotwise normalize`")
     if images:
-        from spotwise.formats.scan import read_scan
+        from spotwise.formats.scans.scan import read_scan
 
         scan = read_scan(images, dyes=dyes.split(",") if dyes else None)
     statuses = read_grid_blocks(blocks) if blocks else None

@@ -6,14 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.content import is_scan
-from spotwise.formats.encoding import read_text
-from spotwise.formats.foreign import assemble, recognise
-from spotwise.formats.gal import read_gal
-from spotwise.formats.geo import is_geo
-from spotwise.formats.header import title_key
-from spotwise.formats.matrix import read_matrix
-from spotwise.formats.text import Table, read_table
+from spotwise.formats.layouts.gal import read_gal
+from spotwise.formats.matrices.geo import is_geo
+from spotwise.formats.matrices.matrix import read_matrix
+from spotwise.formats.spot_tables.foreign import assemble, recognise
+from spotwise.formats.text.content import is_scan
+from spotwise.formats.text.encoding import read_text
+from spotwise.formats.text.header import title_key
+from spotwise.formats.text.table import Table, read_table
 from spotwise.model import POSITION
 from spotwise.settings.tables import TableSettings
 

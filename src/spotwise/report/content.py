@@ -8,21 +8,21 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from spotwise.formats.views import Part, as_part
-from spotwise.report import figures
-from spotwise.report.across import across_columns, across_slides
-from spotwise.report.citations import references
-from spotwise.report.clusters import describe_clusters, heat_map
-from spotwise.report.contrasts import describe_contrast, pack_contrast, tested_genes
-from spotwise.report.drawing import as_png, as_svg
-from spotwise.report.genes import Expression, Genes, less_row_means, shown_expression
-from spotwise.report.methods import Facts, methods_text, settings_used
-from spotwise.report.packing import Numbers, pack, unpack
-from spotwise.report.parts import Parts, within_budget
+from spotwise.formats.results.views import Part, as_part
+from spotwise.report.figures import charts as figures
+from spotwise.report.figures.drawing import as_png, as_svg
 from spotwise.report.results import Clustering, Contrast, Results, SampleClustering, SlideResults
-from spotwise.report.section import Listing, Plot, Section
-from spotwise.report.slides import describe_corrections, describe_slide
-from spotwise.report.terms import ontology_release, shared_summaries
+from spotwise.report.sections.across import across_columns, across_slides
+from spotwise.report.sections.assay import Listing, Plot, Section
+from spotwise.report.sections.citations import references
+from spotwise.report.sections.clusters import describe_clusters, heat_map
+from spotwise.report.sections.contrasts import describe_contrast, pack_contrast, tested_genes
+from spotwise.report.sections.genes import Expression, Genes, less_row_means, shown_expression
+from spotwise.report.sections.methods import Facts, methods_text, settings_used
+from spotwise.report.sections.slides import describe_corrections, describe_slide
+from spotwise.report.sections.terms import ontology_release, shared_summaries
+from spotwise.report.web.packing import Numbers, pack, unpack
+from spotwise.report.web.parts import Parts, within_budget
 from spotwise.settings.report import ReportSettings
 
 Save = Callable[[str, bytes], None]

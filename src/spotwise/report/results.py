@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from spotwise.formats.corrections import Remarked
-from spotwise.formats.provenance import Record
-from spotwise.formats.views import View
+from spotwise.formats.results.provenance import Record
+from spotwise.formats.results.views import View
+from spotwise.formats.sheets.corrections import Remarked
 from spotwise.model import Slide
-from spotwise.report.section import Section
+from spotwise.report.sections.assay import Section
 
 
 @dataclass(frozen=True)

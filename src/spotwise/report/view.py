@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from spotwise.formats.views import Part, View, as_part, make_view
+from spotwise.formats.results.views import Part, View, as_part, make_view
 from spotwise.model import POSITION, Scan
-from spotwise.report.composite import make_composite
-from spotwise.report.overlay import DYES
-from spotwise.report.packing import Numbers, pack
-from spotwise.report.slide_charts import (
+from spotwise.report.figures.composite import make_composite
+from spotwise.report.figures.overlay import DYES
+from spotwise.report.sections.slide_charts import (
     SLIDE_P,
     slide_charts,
     slide_densities,
     step_for,
     usable_spots,
 )
+from spotwise.report.web.packing import Numbers, pack
 
 KINDS = ("gene", "control", "empty")
 _NORMALISED = ("A", "M_raw", "M", "log2_signal", "p_value", "weight")

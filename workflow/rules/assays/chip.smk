@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.assays.genome import (
+from spotwise.project.assays.genome import (
     genome_flags,
     genome_sources,
     ratio_files,

@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.flags import setting_flags
+from spotwise.workflow.flags import setting_flags
 
 
 rule fingerprint:

@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.assays.genotype import genotype_flags, matrices, writes_vcf
+from spotwise.project.assays.genotype import genotype_flags, matrices, writes_vcf
 
 GENOTYPE_VCF = ["results/genotype/calls.vcf"] if writes_vcf(plan.config) else []
 

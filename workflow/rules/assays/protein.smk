@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.assays.protein import protein_outputs, slide_flags
+from spotwise.project.assays.protein import protein_outputs, slide_flags
 
 
 rule protein:

@@ -1,4 +1,4 @@
-from spotwise.cli.workflow.assays.sage import sage_flags, sage_sources
+from spotwise.project.assays.sage import sage_flags, sage_sources
 
 
 rule sage:

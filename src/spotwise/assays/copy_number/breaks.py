@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from spotwise.assays.genome import probe_noise
+from spotwise.assays.genome.profiles import probe_noise
 from spotwise.model import Floats, Integers
 
 _ALPHA = 0.01

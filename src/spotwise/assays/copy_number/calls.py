@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from spotwise.assays.copy_number.breaks import find_breaks
-from spotwise.assays.genome import (
+from spotwise.assays.copy_number.settings import CopyNumberSettings
+from spotwise.assays.genome.profiles import (
     LOCUS,
     MIN_PROBES,
     Profile,
@@ -19,7 +20,6 @@ from spotwise.assays.genome import (
     hold_outliers,
     probe_noise,
 )
-from spotwise.settings.assays.copy_number import CopyNumberSettings
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from spotwise.assays.genotype.levels import (
     quantile_of,
 )
 from spotwise.assays.genotype.mixture import CENTRE, SHARE, SPREAD, WIDTH, genotype_odds
+from spotwise.assays.genotype.settings import GenotypeSettings
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Booleans, Floats, Integers
-from spotwise.settings.assays.genotype import GenotypeSettings
 from spotwise.threads import chunks, in_threads
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from spotwise.assays.genome import chromosome_key
+from spotwise.assays.genome.profiles import chromosome_key
 from spotwise.assays.genotype.calls import NO_CALL, Genotypes
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Floats, Integers

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import stdtr
 
+from spotwise.assays.protein.settings import ProteinSettings
 from spotwise.assays.protein.spots import MAD_TO_SD, by_channel
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
 from spotwise.model import Floats
-from spotwise.settings.assays.protein import ProteinSettings
 from spotwise.settings.patterns import matching
 
 log = logging.getLogger(__name__)

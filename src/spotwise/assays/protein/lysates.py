@@ -9,10 +9,10 @@ import polars as pl
 from scipy.special import bdtr
 
 from spotwise.assays.protein.curve import fit_curve
+from spotwise.assays.protein.settings import ProteinSettings
 from spotwise.assays.protein.spots import by_channel
 from spotwise.errors import SpotwiseError
 from spotwise.model import POSITION
-from spotwise.settings.assays.protein import ProteinSettings
 from spotwise.settings.patterns import matching
 
 log = logging.getLogger(__name__)

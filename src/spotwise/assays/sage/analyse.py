@@ -8,9 +8,9 @@ import polars as pl
 
 from spotwise.assays.sage.compare import compare_groups, effective_sizes, log_expression
 from spotwise.assays.sage.mapping import gene_counts, map_tags
+from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.tags import Library, tag_counts
 from spotwise.errors import SpotwiseError
-from spotwise.settings.assays.sage import SageSettings
 
 log = logging.getLogger(__name__)
 

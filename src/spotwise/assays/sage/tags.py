@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
+from spotwise.assays.sage.settings import SageSettings
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Integers
-from spotwise.settings.assays.sage import SageSettings
 
 log = logging.getLogger(__name__)
 

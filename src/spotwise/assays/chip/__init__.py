@@ -1,0 +1,1 @@
+"""ChIP-chip: enrichment over input to bound regions."""

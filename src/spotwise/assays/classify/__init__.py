@@ -1,0 +1,1 @@
+"""Classification as a part of a project. The method itself is the stage `classify`."""

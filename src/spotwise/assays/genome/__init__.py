@@ -1,0 +1,1 @@
+"""What the assays along a genome share."""

@@ -1,0 +1,1 @@
+"""The Gene Ontology, its annotations and other gene sets."""

@@ -1,0 +1,1 @@
+"""Gene-by-sample matrices."""

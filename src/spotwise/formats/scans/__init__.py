@@ -1,0 +1,1 @@
+"""Scanners' image files."""

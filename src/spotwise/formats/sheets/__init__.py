@@ -1,0 +1,1 @@
+"""The small tables that users write: samples, corrections and labels."""

@@ -1,0 +1,1 @@
+"""Text tables and the bytes under them, read as people save them and written whole."""

@@ -1,0 +1,1 @@
+"""A project: its config, its sample sheet and what they ask for."""

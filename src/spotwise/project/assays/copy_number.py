@@ -1,0 +1,5 @@
+"""Copy number in the workflow."""
+
+from spotwise.project.assays.genome import ALONG_A_GENOME
+
+ASSAY = ALONG_A_GENOME

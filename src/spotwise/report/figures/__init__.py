@@ -1,0 +1,1 @@
+"""Pictures: charts for a paper, and scans with their grids."""

@@ -1,0 +1,278 @@
+"""The main figures, for a paper. Call these within `drawing.style`.
+
+Margins are set by hand, in inches, since a layout engine would draw each figure twice more.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from spotwise.model import Floats
+from spotwise.report.figures.drawing import (
+    PALETTE,
+    SERIES,
+    as_svg,
+    colour_scale,
+    label_samples,
+    shortened,
+    style,
+)
+
+if TYPE_CHECKING:
+    from spotwise.report.sections.across import Across
+    from spotwise.report.sections.clusters import HeatMap
+    from spotwise.report.sections.genes import Expression
+
+_MOST_ROWS = 1200
+_MOST_PROFILES = 24
+_MOST_NAMED = 16
+
+
+def _axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+
+
+def _dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, label: str = "") -> None:
+    many = np.size(x) > 1500
+    size, alpha = (2.2, 0.5) if many else (3.2, 0.75)
+    axes.plot(x, y, "o", color=colour, label=label, alpha=alpha, ms=size, mew=0, rasterized=many)
+
+
+def changes(tested: pl.DataFrame, contrast: Mapping[str, Any], fdr: str) -> Figure:
+    """A contrast's MA plot and volcano plot."""
+    figure = Figure((8.2, 3.9))
+    ma, volcano = (_axes(figure, left, 0.85, 3.25, 2.7) for left in (0.7, 4.8))
+    change, called = pl.col("log2_fold_change"), pl.col("called")
+    for chosen, colour, label in (
+        (~called, "faint", "not called"),
+        (called & (change > 0), "up", f"{contrast['up']:,} up at {fdr} FDR"),
+        (called & (change < 0), "down", f"{contrast['down']:,} down"),
+    ):
+        genes = tested.filter(chosen)
+        _dots(ma, genes["level"], genes["log2_fold_change"], PALETTE[colour], label)
+        _dots(volcano, genes["log2_fold_change"], genes["evidence"], PALETTE[colour])
+    figure.legend(handles=ma.lines, loc="lower center", ncols=3, markerscale=2)
+    ma.axhline(0, color="0.5", linewidth=0.6)
+    volcano.axvline(0, color="0.5", linewidth=0.6)
+    reach = max(map(abs, volcano.get_xlim()))
+    ma.set(xlabel=contrast["level"], ylabel="log2 fold change", ylim=(-reach, reach))
+    volcano.set(xlabel="log2 fold change", ylabel="-log10 P", xlim=(-reach, reach))
+    ma.set_title(shortened(contrast["comparison"], 90))
+    return figure
+
+
+def ma_plots(slides: Mapping[str, Mapping[str, Any]]) -> Figure:
+    """Each slide before and after normalisation, from its `A M_raw M` and their `trend`."""
+    figure = Figure((0.75 + 2.5 * len(slides), 4.9))
+    both = np.concatenate([one[name] for one in slides.values() for name in ("M_raw", "M")])
+    reach = 1.05 * np.abs(np.nan_to_num(both)).max(initial=1)
+    for index, (name, slide) in enumerate(slides.items()):
+        for column, bottom, when in (("M_raw", 2.7, "before"), ("M", 0.5, "after")):
+            axes = _axes(figure, 0.75 + 2.5 * index, bottom, 2.1, 1.85)
+            _dots(axes, slide["A"], slide[column], PALETTE["ink"])
+            axes.axhline(0, color="0.6", linewidth=0.6)
+            axes.plot(slide["trend"]["A"], slide["trend"][column], color=PALETTE["trend"])
+            axes.set_ylim(-reach, reach)
+            axes.locator_params(nbins=5, integer=True)
+            if index == 0:
+                axes.set_ylabel(f"M {when} normalisation")
+            if when == "before":
+                axes.set_title(shortened(name, 26))
+        axes.set_xlabel("A, mean log2 intensity")
+    return figure
+
+
+def _dendrogram(axes: Axes, links: Floats, leaves: int, *, upright: bool) -> None:
+    links = links[np.abs(links[:, 2] - links[:, 0]) >= leaves / _MOST_ROWS]
+    lines = np.stack([links[:, [0, 0, 2, 2]], links[:, [1, 4, 4, 3]]], axis=-1)
+    width = 0.8 if leaves < 100 else 0.4
+    collection = LineCollection(list(lines if upright else lines[..., ::-1]), linewidths=width)
+    collection.set_color(PALETTE["ink"])
+    axes.add_collection(collection)
+    top = 1.02 * links[:, 4].max(initial=1e-9)
+    if upright:
+        axes.set(xlim=(-0.5, leaves - 0.5), ylim=(0, top))
+    else:
+        axes.set(xlim=(top, 0), ylim=(leaves - 0.5, -0.5))
+    axes.set_axis_off()
+
+
+def heat_map(
+    heat: "HeatMap", expression: "Expression", clusters: Sequence[Mapping[str, Any]], scale: str
+) -> Figure:
+    """With both dendrograms, and each cluster's name beside it."""
+    rows, columns = heat.genes.order, heat.samples.order
+    width, height = float(np.clip(0.3 * len(columns), 2.6, 7)), 6.0
+    names = {
+        one["number"]: f"{one['number']}  {shortened(one['name'] or '', 40)}" for one in clusters
+    }
+    samples = [expression.samples[column] for column in columns]
+    bottom = 0.35 + 0.075 * min(max(map(len, samples)), 23)
+    beside = 0.5 + 0.065 * max(map(len, names.values()), default=0)
+    figure = Figure((1.3 + width + beside, bottom + height + 0.8))
+    axes = _axes(figure, 1.3, bottom, width, height)
+    some = rows[:: len(rows) // _MOST_ROWS + 1]
+    extent = (-0.5, len(columns) - 0.5, len(rows) - 0.5, -0.5)
+    cells: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest", "extent": extent}
+    values, limit = expression.values[some][:, columns], heat.limit
+    image = axes.imshow(values, colour_scale(scale), vmin=-limit, vmax=limit, **cells)
+    axes.set_yticks([])
+    axes.spines[:].set_visible(False)
+    label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))
+    _dendrogram(
+        _axes(figure, 0.1, bottom, 1.17, height), heat.genes.links, len(rows), upright=False
+    )
+    top = _axes(figure, 1.3, bottom + height + 0.03, width, 0.65)
+    _dendrogram(top, heat.samples.links, len(columns), upright=True)
+
+    strip = _axes(figure, 1.34 + width, bottom, 0.12, height)
+    colours = np.array([to_rgb(colour) for colour in (*SERIES, "white")])
+    labels = heat.labels[some]
+    strip.imshow(colours[np.where(labels, (labels - 1) % len(SERIES), -1)][:, None], **cells)
+    strip.spines[:].set_visible(False)
+    middles: dict[float, str] = {}
+    for number in list(names)[:200]:
+        middle = float(np.median(np.flatnonzero(heat.labels[rows] == number)))
+        if all(abs(middle - other) > len(rows) / 45 for other in middles):
+            middles[middle] = names[number]
+    strip.set_yticks(list(middles), list(middles.values()), size=8)
+    strip.set_xticks([])
+    strip.tick_params(left=False, labelleft=False, labelright=True, pad=0)
+    key = _axes(figure, 0.2, bottom + height + 0.35, 0.9, 0.1)
+    figure.colorbar(image, key, orientation="horizontal", ticks=[-limit, 0, limit])
+    key.tick_params(labelsize=7)
+    key.set_title(expression.unit.replace(" less", "\nless"), loc="center", size=7, pad=3)
+    return figure
+
+
+def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") -> Figure:
+    """The first clusters' means, each in a band that holds the middle 80% of its genes."""
+    clusters, samples = clusters[:_MOST_PROFILES], expression.samples
+    across = min(len(clusters), 3 if len(clusters) < 10 else 4)
+    down = -(-len(clusters) // across)
+    bottom = 0.45 + 0.075 * min(max(map(len, samples)), 23) * (not expression.times)
+    figure = Figure((0.6 + 2.7 * across, bottom + 1.9 * down))
+    lines = [
+        {key: np.array(line, float) for key, line in one["profile"].items()} for one in clusters
+    ]
+    for index, (cluster, line) in enumerate(zip(clusters, lines, strict=True)):
+        row, column = divmod(index, across)
+        axes = _axes(figure, 0.75 + 2.7 * column, bottom + 1.9 * (down - 1 - row), 2.35, 1.4)
+        colour, places = cluster["colour"], expression.places
+        axes.axhline(0, color="0.7", linewidth=0.6)
+        axes.fill_between(places, line["low"], line["high"], color=colour, alpha=0.25, linewidth=0)
+        axes.plot(places, line["mean"], ".-" if len(samples) <= 30 else "-", color=colour)
+        name = f"\n{shortened(cluster['name'], 38)}" if cluster["name"] else ""
+        axes.set_title(f"Cluster {cluster['number']}, {cluster['size']:,} genes{name}", size=8)
+        reach = 1.1 * np.abs(np.nan_to_num(list(line.values()))).max(initial=1)
+        axes.set_ylim(-reach, reach)
+        axes.locator_params(nbins=4, integer=True)
+        if column == 0:
+            axes.set_ylabel(expression.unit.replace(" less", "\nless"))
+        if index + across < len(clusters):
+            axes.set_xticks([])
+        elif expression.times:
+            axes.set_xlabel("Time")
+        else:
+            label_samples(axes.xaxis, samples, most=14, room=26)
+    return figure
+
+
+def comparison_of_slides(across: "Across") -> Figure:
+    """Densities, correlation and principal components."""
+    margin = 0.3 + 0.075 * min(max(map(len, across.names)), 23)
+    bottom = max(margin, 0.55)
+    figure = Figure((10.7 + margin, bottom + 3.15))
+    colours = across.colours
+    axes = _axes(figure, 0.65, bottom, 2.7, 2.8)
+    for curves, colour in zip(across.densities, colours, strict=True):
+        curve = curves["value"]
+        x = curve["start"] + curve["step"] * np.arange(len(curve["y"]))
+        axes.plot(x, curve["y"], color=colour, linewidth=0.9, alpha=0.8)
+    axes.set(title="Densities", xlabel=across.unit, ylabel="Density")
+
+    axes = _axes(figure, 3.45 + margin, bottom, 2.8, 2.8)
+    low = across.floor
+    scale_used = colour_scale("blue_red") if low < 0 else "Reds"
+    image = axes.imshow(across.correlation, scale_used, vmin=low, vmax=1, interpolation="nearest")
+    for axis in (axes.xaxis, axes.yaxis):
+        label_samples(axis, across.names, most=20, room=30)
+    axes.set_title("Correlation")
+    figure.colorbar(image, _axes(figure, 6.35 + margin, bottom + 0.7, 0.1, 1.4))
+
+    axes = _axes(figure, 7.7 + margin, bottom, 2.8, 2.8)
+    axes.scatter(across.scores[:, 0], across.scores[:, 1], c=colours, s=28, linewidths=0)
+    if len(across.names) <= _MOST_NAMED:
+        named: list[Floats] = []
+        span = np.ptp(across.scores, axis=0).max() * np.array([0.3, 0.06])
+        for name, point in zip(across.names, across.scores, strict=True):
+            below = any((np.abs(point - other) < span).all() for other in named)
+            words: dict[str, Any] = {"textcoords": "offset points", "size": 7, "ha": "center"}
+            axes.annotate(shortened(name, 14), point, (0, -10 if below else 5), **words)
+            named.append(point)
+    elif across.key:
+        marks = [Line2D([], [], color=colour, marker="o", ls="") for colour in across.key.values()]
+        axes.legend(marks, [shortened(group, 24) for group in across.key], fontsize=7)
+    first, second = (f"PC{n} ({share:.0%})" for n, share in enumerate(across.shares, 1))
+    axes.set(title="Principal components", xlabel=first, ylabel=second)
+    axes.margins(0.15)
+    axes.set_aspect("equal", "datalim")
+    return figure
+
+
+def processes(
+    means: Floats, rows: Sequence[tuple[str, int]], expression: "Expression", scale: str
+) -> Figure:
+    """Mean profiles as a heat map. `rows` holds each process's name and number of genes."""
+    limit, samples = float(np.abs(np.nan_to_num(means)).max()) or 1.0, expression.samples
+    labels = [f"{shortened(name, 56)} ({genes:,})" for name, genes in rows]
+    left, bottom = (
+        0.3 + 0.062 * max(map(len, labels)),
+        0.35 + 0.075 * min(max(map(len, samples)), 23),
+    )
+    width, height = float(np.clip(0.4 * len(samples), 2.4, 6)), max(0.16 * len(rows), 1.8)
+    figure = Figure((left + width + 1.1, bottom + height + 0.15))
+    axes = _axes(figure, left, bottom, width, height)
+    image = axes.imshow(
+        means, colour_scale(scale), vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
+    )
+    axes.set_yticks(range(len(rows)), labels, size=8)
+    axes.spines[:].set_visible(False)
+    label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))
+    key = _axes(figure, left + width + 0.15, bottom + height - 1.7, 0.12, 1.6)
+    figure.colorbar(image, key, label=expression.unit.replace(" less", "\nless"))
+    return figure
+
+
+def comparison_of_methods(comparison: pl.DataFrame) -> Figure:
+    """A point for each clustering that has two clusters or more."""
+    points = comparison.select("clustering", "homogeneity_average", "separation_average")
+    figure = Figure((5.6, 3.6), layout="constrained")
+    axes, names = figure.subplots(), []
+    for index, (name, x, y) in enumerate(points.drop_nulls().rows()):
+        # Hollow shapes, since methods that agree fall on one point.
+        axes.plot(x, y, "os^Dv<>"[index % 7], fillstyle="none", ms=9, mew=1.5)
+        names.append(shortened(str(name), 24))
+    # Clusterings that hardly differ should look it.
+    for low, high, widen in ((*axes.get_xlim(), axes.set_xlim), (*axes.get_ylim(), axes.set_ylim)):
+        widen(low - 0.02, high + 0.02)
+    axes.set_xlabel("Average homogeneity (higher is tighter)")
+    axes.set_ylabel("Average separation (lower is more distinct)")
+    if names:
+        figure.legend(axes.lines, names, loc="outside right upper")
+    return figure
+
+
+def homogeneity_separation(comparison: pl.DataFrame) -> bytes:
+    """`comparison_of_methods` as an SVG document."""
+    with style():
+        return as_svg(comparison_of_methods(comparison))

@@ -1,0 +1,109 @@
+"""A scan as the page shows it: JPEG tiles at full size, and one small picture of the whole."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from PIL import Image
+
+from spotwise.model import Array, Floats, Scan
+from spotwise.report.figures.overlay import DYES, contrast_of
+
+TILE = 1024
+_OVERVIEW_PIXELS = 400_000
+_MOST_PIXELS = 150_000_000
+_AMPLE_DIAMETER = 20
+_MARGIN_DIAMETERS = 60
+"""What lies further than this from every spot, such as a slide's other arrays, is left out."""
+
+
+@dataclass(frozen=True)
+class Composite:
+    box: tuple[int, int, int, int]
+    """Left, top, width and height, in pixels of the scan."""
+    step: int
+    """Pixels of the scan across one pixel of a tile."""
+    side: int
+    """Pixels of the scan across a tile."""
+    tiles: list[list[bytes]]
+    """Row by row."""
+    overview: bytes
+    inverted: bool
+
+
+def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float) -> Composite:
+    """Brightness is the root of the stronger dye's intensity, and hue is the ratio of the dyes,
+    less the slide's `bias` in log2. Dark spots are inverted."""
+    contrast = contrast_of(scan, spots, diameter)
+    spans = contrast.full - contrast.black
+    if [channel.name for channel in scan.channels] == ["red", "green"]:
+        spans = np.sign(spans) * np.sqrt(abs(spans.prod())) * 2 ** np.array([bias / 2, -bias / 2])
+
+    centres, margin = spots.select("x", "y").to_numpy(), _MARGIN_DIAMETERS * diameter
+    size = np.array(scan.shape[::-1])
+    left, top = (centres.min(axis=0) - margin).clip(0, size - 1).astype(int).tolist()
+    right, bottom = (centres.max(axis=0) + margin).clip(1, size).astype(int).tolist()
+    width, height = right - left, bottom - top
+    step = max(
+        int(diameter / _AMPLE_DIAMETER), int(np.ceil((width * height / _MOST_PIXELS) ** 0.5))
+    )
+    shown = width * height / step**2
+    quality = 92 if shown < 2_000_000 else 85
+    shrink = 2 ** int(np.log2(max(shown / _OVERVIEW_PIXELS, 1)) / 2)
+
+    side = TILE * step
+    small = Image.new("RGB", (-(-width // (step * shrink)), -(-height // (step * shrink))))
+    tiles: list[list[bytes]] = []
+    for y in range(top, bottom, side):
+        tiles.append([])
+        for x in range(left, right, side):
+            area = slice(y, min(y + side, bottom)), slice(x, min(x + side, right))
+            planes = [_binned(channel.pixels[area], step) for channel in scan.channels]
+            tile = _coloured(planes, scan, contrast.black, spans)
+            tiles[-1].append(jpeg(tile, quality))
+            place = ((x - left) // (step * shrink), (y - top) // (step * shrink))
+            small.paste(tile.reduce(shrink), place)
+    overview = jpeg(scaled(small, _OVERVIEW_PIXELS / (small.width * small.height)), 60)
+    return Composite((left, top, width, height), step, side, tiles, overview, bool(spans[0] < 0))
+
+
+def jpeg(picture: Image.Image, quality: int) -> bytes:
+    buffer = io.BytesIO()
+    # Colour is kept at full resolution, since a spot may be five pixels across.
+    picture.save(buffer, "JPEG", quality=quality, subsampling=0)
+    return buffer.getvalue()
+
+
+def scaled(picture: Image.Image, share: float) -> Image.Image:
+    """With at most this share of its pixels."""
+    if share >= 1:
+        return picture
+    width, height = (max(round(side * share**0.5), 1) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.BOX)
+
+
+def _binned(pixels: Array, step: int) -> Floats:
+    values = pixels.astype(np.float32)
+    if pixels.dtype.kind == "f":
+        np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+    return np.array(Image.fromarray(values).reduce(step)) if step > 1 else values
+
+
+def _coloured(planes: list[Floats], scan: Scan, black: Floats, spans: Floats) -> Image.Image:
+    strongest = np.full(planes[0].shape, 1e-9, np.float32)
+    for plane, level, span in zip(planes, black, spans, strict=True):
+        plane -= np.float32(level)
+        plane *= np.float32(1 / span)
+        np.maximum(plane, np.float32(0), out=plane)
+        np.maximum(strongest, plane, out=strongest)
+    # Clipping each dye alone would turn every bright spot yellow.
+    gain = np.float32(255) / np.maximum(np.sqrt(strongest), strongest)
+    bands = []
+    for shares in zip(*(DYES[channel.name] for channel in scan.channels), strict=True):
+        band = np.zeros_like(gain)
+        for plane, share in zip(planes, shares, strict=True):
+            if share:
+                band += plane * (gain if share == 1 else gain * np.float32(share))
+        bands.append(Image.fromarray(np.minimum(band, np.float32(255), out=band).astype(np.uint8)))
+    return Image.merge("RGB", bands)

@@ -1,0 +1,1 @@
+"""The numbers and words of each part of the report."""

@@ -1,0 +1,110 @@
+"""A clustering as the page and the figures show it."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spotwise.errors import SpotwiseError
+from spotwise.model import Floats, Integers
+from spotwise.report.figures.drawing import SERIES
+from spotwise.report.figures.trees import Drawn, display_tree, given_tree
+from spotwise.report.results import Clustering
+from spotwise.report.sections.genes import Expression
+from spotwise.report.sections.terms import shown_terms
+from spotwise.report.web.packing import Numbers, listed, pack
+from spotwise.settings.report import ReportSettings
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    genes: Drawn
+    samples: Drawn
+    labels: Integers
+    """The cluster of each row of the matrix."""
+    limit: float
+    """The value that gets the full colour."""
+    own_tree: bool
+    """Whether the method made the genes' tree, or it was made for show."""
+
+    def packed(self) -> bytes:
+        trees = {}
+        for side, tree in (("gene", self.genes), ("sample", self.samples)):
+            heights = tree.links[:, [1, 3, 4]].T / max(tree.links[:, 4].max(initial=0), 1e-9)
+            trees[f"{side}Heights"] = Numbers(heights, 0.001)
+            trees[f"{side}Places"] = Numbers(tree.links[:, [0, 2]].T, 1 / 16)
+        return pack(
+            rows=Numbers(self.genes.order),
+            columns=self.samples.order.tolist(),
+            labels=Numbers(self.labels),
+            limit=self.limit,
+            **trees,
+        )
+
+
+def heat_map(clustering: Clustering, expression: Expression) -> HeatMap | None:
+    """None if there is neither a cluster nor a tree."""
+    if not clustering.members["gene"].fill_null("").equals(expression.ids):
+        raise SpotwiseError(
+            f"clustering {clustering.name} has other genes than expression.tsv; cluster it again"
+        )
+    labels, values = clustering.members["cluster"].to_numpy(), expression.values
+    if clustering.gene_tree is not None:
+        genes = given_tree(clustering.gene_tree)
+    elif labels.any():
+        genes = display_tree(values, list(_members(labels).values()))
+    else:
+        return None
+    shown = values[genes.order]
+    if clustering.sample_tree is not None:
+        samples = given_tree(clustering.sample_tree)
+    else:
+        samples = display_tree(shown.T, [np.arange(shown.shape[1])])
+    limit = float(f"{np.quantile(np.abs(np.nan_to_num(shown)), 0.98):.2g}") or 1.0
+    return HeatMap(genes, samples, labels, limit, clustering.gene_tree is not None)
+
+
+def describe_clusters(
+    clustering: Clustering, expression: Expression, settings: ReportSettings
+) -> list[dict[str, Any]]:
+    """Each cluster's size, name, quality, terms and profile."""
+    quality = {str(row["cluster"]): row for row in clustering.quality.to_dicts()}
+    clusters = []
+    for number, rows in _members(clustering.members["cluster"].to_numpy()).items():
+        go = shown_terms(clustering.enrichment, str(number), settings)
+        best: dict[str, Any] = go["named"] or next(iter(go["terms"]), {})
+        scores = quality.get(str(number), {})
+        clusters.append(
+            {
+                "number": number,
+                "size": len(rows),
+                "colour": SERIES[(number - 1) % len(SERIES)],
+                "name": best.get("name"),
+                "q_value": best.get("q_value"),
+                "stability": scores.get("stability"),
+                "homogeneity": scores.get("homogeneity_average"),
+                "profile": _profile(expression.values[rows]),
+                "go": go,
+            }
+        )
+    return clusters
+
+
+def _members(labels: Integers) -> dict[int, Integers]:
+    order = np.argsort(labels, kind="stable")
+    numbers, starts = np.unique(labels[order], return_index=True)
+    groups = zip(numbers.tolist(), np.split(order, starts[1:]), strict=True)
+    return {number: rows for number, rows in groups if number}
+
+
+def _profile(values: Floats) -> dict[str, Any]:
+    """The mean, and the band that holds the middle 80% of the genes."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "All-NaN slice|Mean of empty slice")
+        low, high = np.nanquantile(values, (0.1, 0.9), axis=0)
+        return {
+            "mean": listed(np.nanmean(values, axis=0)),
+            "low": listed(low),
+            "high": listed(high),
+        }

@@ -1,0 +1,1 @@
+"""What several commands share: their flags, and reading and preparing their inputs."""

@@ -1,0 +1,61 @@
+"""The flags that say which samples are on which slide, and which slides are used."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import polars as pl
+from cyclopts import Parameter
+
+from spotwise.errors import InputError, SpotwiseError
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.verdicts import read_verdicts
+from spotwise.model import Slide, Verdicts
+
+Names = Annotated[list[str] | None, Parameter(negative=())]
+VerdictsFile = Annotated[
+    Path | None,
+    Parameter(help="What `spotwise check` wrote of these slides. By default they are checked now."),
+]
+
+
+class SpotTables:
+    """Can be gone through twice, with one table in memory at a time."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._paths = paths
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return map(read_spots, self._paths)
+
+
+def verdicts_on(slides: Sequence[Slide], path: Path | None) -> Verdicts | None:
+    if path is None:
+        return None
+    verdicts = read_verdicts(path)
+    if verdicts.slides["slide"].to_list() != [slide.name for slide in slides]:
+        raise InputError(path, "is of other slides; name these with --slides, in the same order")
+    return verdicts
+
+
+def slides_from_flags(tables: Sequence[Path], slides: Names, cy3: Names, cy5: Names) -> list[Slide]:
+    for flag, given in {"slides": slides, "cy3": cy3, "cy5": cy5}.items():
+        if given and len(given) != len(tables):
+            raise SpotwiseError(
+                f"there are {len(tables)} tables but {len(given)} of --{flag}; "
+                "give it once for each table, in order"
+            )
+    seen = set()
+    for path in tables:
+        if path.resolve() in seen:
+            raise SpotwiseError(f"{path} is given twice; a slide is no replicate of itself")
+        seen.add(path.resolve())
+    if slides and len(set(slides)) < len(slides):
+        raise SpotwiseError("two slides have one name; give each its own with --slides")
+    blank = [""] * len(tables)
+    return [
+        Slide(name or str(path), (path,), None, green or None, red or None)
+        for path, name, green, red in zip(
+            tables, slides or blank, cy3 or blank, cy5 or blank, strict=True
+        )
+    ]

@@ -1,0 +1,88 @@
+"""A setting that would change nothing is refused, unless it spells out its default."""
+
+from pathlib import Path
+
+import pytest
+
+from spotwise.cli import main
+from spotwise.errors import SpotwiseError
+from spotwise.project.opening import open_project
+from spotwise.settings.cluster import ClusterSettings
+
+SHEETS = {
+    "scans": "slide\tfile\tcy3\tcy5\na\ta.tif\tpool\tA\n",
+    "tables": "slide\tfile\tcy3\tcy5\na\ta.txt\tpool\tA\n",
+    "both": "slide\tfile\tcy3\tcy5\na\ta.txt\tpool\tA\nb\tb.tif\tpool\tB\n",
+    "pairs": "slide\tfile_red\tfile_green\tcy3\tcy5\na\ta.tif\tb.tif\tpool\tA\n",
+}
+
+
+def opened(project, start, config):
+    project(config + "\nmatrix: a.txt" * (start == "matrix"), SHEETS.get(start, ""))
+    Path("a.txt").write_text("gene\ta\tb\tc\nx\t1.5\t-2\t0.5\ny\t-1\t0.5\t1\n")
+    return open_project([], {})
+
+
+@pytest.mark.parametrize(
+    ("start", "config", "key"),
+    [
+        ("tables", "grid: {turn: 90}", "grid.turn"),
+        ("tables", "segment: {method: clustering}", "segment.method"),
+        ("tables", "scan: {polarity: dark}", "scan.polarity"),
+        ("scans", "tables: {controls: [x]}", "tables.controls"),
+        ("pairs", "scan: {dyes: 'green,red'}", "scan.dyes"),
+        ("matrix", "combine: {outliers: keep}", "combine.outliers"),
+        ("matrix", "differential: {by: spot}", "differential.by"),
+        ("matrix", "normalize: {within: loess}", "normalize.within"),
+        ("scans", "report: {top_terms: 3}", "report.top_terms"),
+        ("scans", "assay: protein\ngo: {organism: yeast}", "go"),
+        ("scans", "assay: protein\nreference: pool", "reference"),
+        ("scans", "assay: chip\nclusters: {six: {k: 6}}", "clusters"),
+        ("scans", "assay: chip\nknown_labels: a.txt", "known_labels"),
+        ("scans", "assay: chip\nnormalize: {between: scale}", "normalize.between"),
+        ("scans", "assay: chip\nreport: {fdr: 0.1}", "report.fdr"),
+    ],
+)
+def test_an_unused_setting_is_refused_by_name(project, start, config, key):
+    with pytest.raises(SpotwiseError, match=f"`{key}` does not apply, since"):
+        opened(project, start, config)
+
+
+@pytest.mark.parametrize(
+    ("start", "config"),
+    [
+        ("matrix", "grid: {turn: 0}\ncombine: {outliers: downweight}\nnormalize: {within: auto}"),
+        ("matrix", "normalize: {between: quantile}"),
+        ("both", "grid: {turn: 90}\ntables: {foreground: mean}"),
+        ("pairs", "scan: {dyes: 'red,green'}"),
+        ("scans", "assay: protein\nnormalize: {between: none}\nclusters: {auto: {}}"),
+        ("scans", "assay: protein\nnormalize: {between: auto}"),
+        ("scans", "assay: chip\nreference: pool\nnormalize: {within: loess}"),
+    ],
+)
+def test_defaults_and_settings_that_apply_pass(project, start, config):
+    assert bool(opened(project, start, config).slides) == (start != "matrix")
+
+
+@pytest.mark.parametrize(
+    "keys", [{"method": "hierarchical", "k": 3}, {"method": "cast", "threshold": 0.8}]
+)
+def test_a_seed_is_refused_where_nothing_is_random(keys):
+    with pytest.raises(ValueError, match="remove `seed`"):
+        ClusterSettings(**keys, seed=1)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "differential a.txt --contrast=a-b --groups=a --groups=a --groups=b --by=spot",
+        "differential a.txt a.txt --contrast=a-b --scale=linear",
+        "cluster a.txt --exact --floor=3",
+        "convert a.txt --foreground=mean",
+    ],
+)
+def test_an_unused_flag_is_refused(project, capsys, words):
+    opened(project, "matrix", "")
+    with pytest.raises(SystemExit) as stop:
+        main([*words.split(), "-o", "out"])
+    assert "does not apply" in f"{stop.value} {capsys.readouterr().err}"
