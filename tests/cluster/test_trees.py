@@ -194,7 +194,7 @@ def test_the_optimal_order_is_the_best_of_all_turnings(seed, rows):
 def test_the_linear_order_goes_most_of_the_way_to_the_optimal_one():
     values = noise(0, 300, 5)
     merges = hierarchy.linkage(values, "average")
-    plain = path_length(values, leaves.plain_order(merges))
+    plain = path_length(values, hierarchy.leaves_list(merges))
     linear = path_length(values, leaves.closest_ends_order(merges, values, "euclidean"))
     best = path_length(values, leaves.optimal_order(merges, pdist(values)))
     assert best <= linear < (best + plain) / 2

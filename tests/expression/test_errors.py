@@ -1,8 +1,6 @@
 import numpy as np
-import pytest
-from scipy import stats
 
-from spotwise.expression.errors import _two_tails, error_model
+from spotwise.expression.errors import error_model
 
 
 def scatter(count=20000):
@@ -38,9 +36,3 @@ def test_a_spots_own_error_counts():
 def test_a_few_spots_get_no_p_values():
     _, a, _, m = scatter(20)
     assert np.isnan(error_model(a, m, a * np.nan, a > 0)).all()
-
-
-@pytest.mark.parametrize("freedom", [3.5, 8, 150])
-def test_tails_match_scipys(freedom):
-    t = np.array([0, 0.5, 2, 4, 10])
-    np.testing.assert_allclose(_two_tails(t, freedom), 2 * stats.t.sf(t, freedom), rtol=0.01)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
@@ -87,8 +88,6 @@ def _scores(
 ) -> Floats:
     model: Any
     if settings.method == "boosting":
-        from sklearn.ensemble import GradientBoostingClassifier
-
         model = GradientBoostingClassifier(
             n_estimators=60,
             learning_rate=0.15,

@@ -3,6 +3,7 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from spotwise.cluster import wide
 from spotwise.cluster.joining import join_parts
 from spotwise.cluster.mixture import MIN_SIZE, Clusters, Genes, fit_mixture
 from spotwise.cluster.profiles import centred, cluster_sums, correlations, unit
@@ -32,8 +33,6 @@ def partition(values: Floats, settings: ClusterSettings) -> Partition:
     # Threads would change the order of sums, and a last digit can tip a choice.
     with threadpool_limits(1):
         if values.shape[1] > max(_WIDE, 2 * len(values)):
-            from spotwise.cluster import wide  # SciPy is slow to import
-
             scores = wide.components(values, rng)
             return with_stability(scores, wide.group_rows(scores, rng), rng)
         values = _unround(values, rng) / np.median(centred(values).std(axis=1))

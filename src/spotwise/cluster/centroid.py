@@ -70,6 +70,8 @@ def _prepared(means: Floats, distance: Distance) -> Floats:
     return np.where(np.isnan(means), np.nan, rows)
 
 
+# Compiled, with its two helpers: with numpy, centroid linkage takes 10 times as long on 1,500 x 77
+# values.
 @kernel
 def _nearest_older(profiles: Floats, nodes: Integers, slot: int, code: int) -> tuple[float, int]:
     best, nearest = np.inf, -1

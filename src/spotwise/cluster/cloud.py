@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from spotwise.cluster.cityblock import cityblock
 from spotwise.cluster.distances import BY_LEVEL, as_points
 from spotwise.model import Floats, Integers
 from spotwise.settings.cluster import Distance
@@ -45,8 +46,6 @@ class Cloud:
         """(centres, points)."""
         centres = np.ascontiguousarray(centres, np.float32)
         if self.distance == "manhattan":
-            from spotwise.cluster.cityblock import cityblock  # Numba is slow to import
-
             return cityblock(self.gappy, centres, False).T
         costs = (-2 * centres) @ self.points.T
         if self.distance == "absolute":

@@ -1,9 +1,10 @@
 """From a tree to clusters: by count, at a height, or branch by branch."""
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster
 
 from spotwise.cluster.distances import BY_LEVEL, as_points
-from spotwise.cluster.merges import children, highest_below
+from spotwise.cluster.merges import children
 from spotwise.model import Booleans, Floats, Integers
 from spotwise.settings.cluster import ClusterSettings, Distance
 
@@ -28,8 +29,7 @@ def cut_by_count(merges: Floats, k: int) -> Integers:
 
 def cut_at_height(merges: Floats, height: float) -> Integers:
     """The largest branches that hold no merge above the height."""
-    tops = highest_below(merges[:, :2].astype(int), merges[:, 2])
-    return _branches(merges, np.r_[np.ones(len(merges) + 1, bool), tops <= height])
+    return np.asarray(fcluster(merges, height, "distance")) if len(merges) else np.ones(1, int)
 
 
 def cut_automatically(

@@ -1,6 +1,8 @@
 """Distances between genes. Each pair is compared over the samples that both have."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 
 from spotwise.cluster.profiles import centred, unit
 from spotwise.errors import SpotwiseError
@@ -79,17 +81,7 @@ def refuse_quadratic(rows: int, bytes_a_pair: float, method: str) -> None:
 
 def ranks(values: Floats) -> Floats:
     """Each row's values as ranks from 1. Ties share their mean rank, and gaps stay."""
-    # SciPy's rankdata takes a second to import.
-    order = np.argsort(values, axis=1)
-    rising, places = np.take_along_axis(values, order, axis=1), np.arange(values.shape[1])
-    starts = np.ones(values.shape, bool)
-    starts[:, 1:] = rising[:, 1:] != rising[:, :-1]
-    first = np.maximum.accumulate(np.where(starts, places, 0), axis=1)
-    ends = np.where(np.roll(starts, -1, axis=1), places, len(places))
-    last = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
-    result = np.empty(values.shape)
-    np.put_along_axis(result, order, (first + last) / 2 + 1, axis=1)
-    return np.where(np.isnan(values), np.nan, result)
+    return np.asarray(rankdata(values, axis=1, nan_policy="omit"))
 
 
 def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -> Floats:
@@ -100,8 +92,6 @@ def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -
     if distance == "euclidean":
         sums = np.maximum(x**2 @ has_y + has_x @ y**2 - 2 * (x @ y), 0)
     else:
-        from scipy.spatial.distance import cdist
-
         sums = cdist(x, y.T, "cityblock")
         if not complete:
             sums = np.maximum(sums - np.abs(x) @ (1 - has_y) - (1 - has_x) @ np.abs(y), 0)

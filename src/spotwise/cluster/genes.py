@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.cluster.filters import comparable, usable_genes, usable_samples
+from spotwise.cluster.hierarchical import build_tree
 from spotwise.cluster.methods import run_method
 from spotwise.cluster.offsets import unchanged_genes
 from spotwise.cluster.quality import judge
@@ -147,8 +148,6 @@ def _partition(values: Floats, rows: Integers, settings: ClusterSettings) -> Par
 
 def _sample_tree(values: Floats, settings: ClusterSettings) -> Dendrogram | None:
     """The samples' tree to show above the genes' tree, if every measured sample has a place."""
-    from spotwise.cluster.hierarchical import build_tree
-
     columns = np.flatnonzero(np.isfinite(values).any(axis=0))
     samples = np.ascontiguousarray(values.T[columns])
     if not comparable(samples, settings.distance).all():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spotwise.cluster.cityblock import cityblock
 from spotwise.cluster.cloud import Cloud
 from spotwise.cluster.kmeans import best_fit
 from spotwise.model import Floats, Integers, Partition
@@ -57,8 +58,6 @@ def _mean_prices(cloud: Cloud, rows: Integers, centre: Floats) -> tuple[Floats, 
 
 def _median_prices(cloud: Cloud, rows: Integers) -> tuple[Floats, Floats]:
     """A newcomer costs its distance to the nearer middle value; a leaver saves the farther."""
-    from spotwise.cluster.cityblock import cityblock  # Numba is slow to import
-
     low, high = cloud.middle(rows)
     both = cityblock(cloud.gappy, np.stack([low, high]), False).mean(axis=1)
     widths = np.nan_to_num(high - low) / 2

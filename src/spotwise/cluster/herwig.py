@@ -33,6 +33,8 @@ def _cluster(points: Floats, distance: Distance, limit: float) -> Integers:
     return np.where(np.bincount(labels)[labels] > 1, labels, 0)
 
 
+# Compiled, with `_apart`: with numpy, `herwig` takes 1.4 (correlation) to 2.3 (Euclidean) times as
+# long on 6,178 x 77 values.
 @kernel
 def _one_pass(
     points: Floats, limit: float, level: bool, manhattan: bool, unsigned: bool

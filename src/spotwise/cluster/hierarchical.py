@@ -1,7 +1,9 @@
 """Agglomerative clustering: the two closest clusters merge until one is left."""
 
 import numpy as np
+from scipy.cluster import hierarchy
 
+from spotwise.cluster.centroid import centroid_merges
 from spotwise.cluster.cuts import cut_tree
 from spotwise.cluster.distances import BY_LEVEL, as_points, pairwise, refuse_quadratic
 from spotwise.cluster.leaves import order_leaves
@@ -27,8 +29,6 @@ def agglomerate(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
     if len(values) < 2:
         return np.empty((0, 4))
     if linkage == "centroid":
-        from spotwise.cluster.centroid import centroid_merges  # numba is slow to import
-
         return centroid_merges(values, distance)
     if np.isfinite(values).all():
         if linkage == "average" and distance in _DOT_PRODUCTS:
@@ -39,8 +39,6 @@ def agglomerate(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
 
 
 def _from_all_distances(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
-    from scipy.cluster import hierarchy
-
     # SciPy works on a copy, except in single linkage, and checks it with a byte a pair.
     refuse_quadratic(
         len(values), 9 if linkage == "single" else 17, f"hierarchical with {linkage} linkage"

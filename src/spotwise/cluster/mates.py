@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from spotwise.cluster.cityblock import cityblock
 from spotwise.cluster.distances import BY_LEVEL, BY_SHAPE, as_points, block, ranks
 from spotwise.cluster.profiles import unit
 from spotwise.model import Floats, Integers, Partition
@@ -129,8 +130,6 @@ def between(rows: Floats, others: Floats, distance: Distance) -> Floats:
         np.subtract(1, alike, out=alike)
         return np.asarray(np.maximum(alike, 0, out=alike))
     if distance == "manhattan":
-        from spotwise.cluster.cityblock import cityblock  # Numba is slow to import
-
         parts = chunks(len(rows), 128)
         apart = np.vstack(in_threads(lambda part: cityblock(rows[part], others, True), parts))
     else:

@@ -17,7 +17,7 @@ def as_merges(pairs: Integers, heights: Floats) -> Floats:
     return np.column_stack([np.sort(pairs, axis=1), heights, sizes[len(pairs) + 1 :]])
 
 
-def highest_below(pairs: Integers, heights: Floats) -> Floats:
+def _highest_below(pairs: Integers, heights: Floats) -> Floats:
     """Each join's height, raised to that of the highest join under it."""
     tops = [0.0] * (len(pairs) + 1)
     for (left, right), height in zip(pairs.tolist(), heights.tolist(), strict=True):
@@ -27,7 +27,7 @@ def highest_below(pairs: Integers, heights: Floats) -> Floats:
 
 def by_height(pairs: Integers, heights: Floats) -> Floats:
     """As `as_merges`, renumbered from the lowest join to the highest."""
-    n, heights = len(pairs) + 1, highest_below(pairs, heights)
+    n, heights = len(pairs) + 1, _highest_below(pairs, heights)
     order = np.argsort(heights, kind="stable")
     numbers = np.arange(2 * n - 1)
     numbers[n + order] = np.arange(n, 2 * n - 1)

@@ -65,34 +65,28 @@ def _split(weights: Array, vertices: Integers, margin: float, weigh_cut: bool) -
     return parts
 
 
-@kernel
 def minimum_cut(weights: Floats) -> Booleans:
     """One side of the lightest cut, by Stoer and Wagner's method. It overwrites the weights."""
     size = len(weights)
-    owner, alive = np.arange(size), np.ones(size, np.bool_)
+    owner, alive = np.arange(size), np.ones(size, bool)
     side, least = owner == 0, np.inf
     for left in range(size, 1, -1):
-        waiting, pull = alive.copy(), np.zeros(size)
+        attachment = np.where(alive, 0, -np.inf)
         before = last = 0
         for _ in range(left - 1):
-            waiting[last] = False
-            before, last = last, -1
-            for vertex in range(size):
-                if waiting[vertex]:
-                    pull[vertex] += weights[before, vertex]
-                    if last < 0 or pull[vertex] > pull[last]:
-                        last = vertex
-        if pull[last] < least:
-            side, least = owner == last, pull[last]
+            attachment[last] = -np.inf
+            attachment += weights[last]
+            before, last = last, int(attachment.argmax())
+        if attachment[last] < least:
+            side, least = owner == last, attachment[last]
         alive[last] = False
-        for vertex in range(size):
-            weights[before, vertex] += weights[last, vertex]
-            weights[vertex, before] = weights[before, vertex]
-            if owner[vertex] == last:
-                owner[vertex] = before
+        weights[before] += weights[last]
+        weights[:, before] = weights[before]
+        owner[owner == last] = before
     return np.asarray(side)
 
 
+# Compiled: with numpy, `hcs` takes 2.5 times as long on 6,178 x 77 values.
 @kernel
 def _peel(starts: Integers, ends: Integers, vertices: Integers) -> Integers:
     """Remove the vertex of lowest degree until none is left; return them, the last first.
@@ -121,19 +115,15 @@ def _peel(starts: Integers, ends: Integers, vertices: Integers) -> Integers:
     return order[:kept]
 
 
-@kernel
 def _cohesive_head(weights: Array, order: Integers, margin: float) -> int:
     """The most leading vertices among which each one's weights sum to more than `margin`."""
     sums, best = np.zeros(len(order)), 0
     for last in range(len(order)):
         if last > 4 * best + _EXACT:
             break
-        lowest = np.inf
-        for index in range(last):
-            weight = weights[order[last], order[index]]
-            sums[index] += weight
-            sums[last] += weight
-            lowest = min(lowest, sums[index])
-        if min(lowest, sums[last]) > margin:
+        row = weights[order[last], order[:last]]
+        sums[:last] += row
+        sums[last] = row.sum(dtype=float)
+        if sums[: last + 1].min() > margin:
             best = last + 1
     return best

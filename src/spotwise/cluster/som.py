@@ -46,6 +46,7 @@ def fit_map(cloud: Cloud, settings: ClusterSettings) -> Floats:
     return min(maps, key=lambda nodes: cloud.costs(nodes).min(axis=0).sum(dtype=float))
 
 
+# Compiled: with numpy, `som` takes 11 times as long for 30 nodes on 6,178 x 77 values.
 @kernel
 def _train(
     nodes: Floats,

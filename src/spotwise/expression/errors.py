@@ -4,12 +4,14 @@ Most genes are taken not to change, so the slide's own scatter is the null distr
 """
 
 import numpy as np
+from scipy.special import stdtr
 
 from spotwise.model import Booleans, Floats
 
 MIN_SPOTS = 30
 """Usable spots below which the scatter is not known well enough for P values."""
 
+_SMALLEST_P = 1e-300
 _BAND, _BANDS = 150, 25
 _MEDIAN_SQUARE = 0.4549  # of a standard normal
 _FREEDOMS = (5, 6, 8, 12, 20, 50, 200)
@@ -31,7 +33,7 @@ def error_model(a: Floats, m: Floats, se: Floats, usable: Booleans) -> tuple[Flo
     scale, freedom = _fit_body(z[usable])
     # The scatter is itself an estimate, and a median uses about a third of its spots.
     freedom = 1 / (1 / freedom + 3 / usable.sum())
-    return sd, _two_tails(z / scale, freedom)
+    return sd, np.maximum(2 * stdtr(freedom, -z / scale), _SMALLEST_P)
 
 
 def _extra_variance(a: Floats, squares: Floats, own: Floats) -> tuple[Floats, Floats]:
@@ -40,11 +42,11 @@ def _extra_variance(a: Floats, squares: Floats, own: Floats) -> tuple[Floats, Fl
     bands = np.array_split(np.argsort(a, kind="stable"), count)
     # Half of a band's spots exceed this, so half lie beyond the normal's median.
     unexplained = squares / _MEDIAN_SQUARE - own
-    extra = np.array([np.median(unexplained[band]) for band in bands])
-    floors = np.array([0.1 * np.median(own[band]) + 1e-6 for band in bands])
-    logs = np.log(np.maximum(extra, floors))
+    columns = np.stack([a, unexplained, own])
+    centres, extra, typical = np.array([np.median(columns[:, band], axis=1) for band in bands]).T
+    logs = np.log(np.maximum(extra, 0.1 * typical + 1e-6))
     logs[1:-1] = (logs[:-2] + 2 * logs[1:-1] + logs[2:]) / 4
-    return np.array([np.median(a[band]) for band in bands]), np.exp(logs)
+    return centres, np.exp(logs)
 
 
 def _fit_body(z: Floats) -> tuple[float, float]:
@@ -57,11 +59,3 @@ def _fit_body(z: Floats) -> tuple[float, float]:
     likelihood = np.log(density / density.sum(axis=2, keepdims=True)) @ counts
     freedom, scale = np.unravel_index(likelihood.argmax(), likelihood.shape)
     return float(scales[scale]), _FREEDOMS[freedom]
-
-
-def _two_tails(t: Floats, freedom: float) -> Floats:
-    """Student's t by quadrature, which is quicker than importing scipy's."""
-    grid = np.linspace(0, 12, 6000)
-    density = (1 + np.sinh(grid) ** 2 / freedom) ** (-(freedom + 1) / 2) * np.cosh(grid)
-    tails = np.cumsum(density[::-1])[::-1] - density / 2 + 1e-300
-    return np.asarray(np.exp(np.interp(np.arcsinh(t), grid, np.log(tails / tails[0]))))

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from scipy.stats import trim_mean
 
 from spotwise.model import Floats
 
@@ -49,11 +50,7 @@ def level_gap(values: Floats) -> float:
         (spots, arrays) log2 signals, with NaN where a value is missing.
     """
     values = values[:, np.isfinite(values).any(axis=0)]
-    means = []
-    for column in values.T:
-        ordered = np.sort(column[np.isfinite(column)])
-        cut = int(_TRIMMED * len(ordered))
-        means.append(np.log2(np.exp2(ordered[cut : len(ordered) - cut]).mean()))
+    means = np.log2([trim_mean(np.exp2(one[np.isfinite(one)]), _TRIMMED) for one in values.T])
     # Where most probes are dark, the median gene is background, which is alike on any array.
     brightness = _means(values)
     bright = values[brightness >= np.nanquantile(brightness, 0.75)]

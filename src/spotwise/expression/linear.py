@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from spotwise.model import Booleans, Floats, Integers
 
@@ -85,9 +87,9 @@ def extra_variance(residuals: Floats, freedom: Floats, variances: Floats) -> flo
 
 def _independent_parts(ends: Integers) -> Iterator[tuple[Integers, Integers, Floats]]:
     """Samples that meet the others only in the reference, their slides and design matrix."""
-    part = np.arange(ends.max() + 1)
-    for first, second in ends[ends.min(axis=1) >= 0]:
-        part[part == part[first]] = part[second]
+    links, count = ends[ends.min(axis=1) >= 0], ends.max() + 1
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(count, count))
+    _, part = connected_components(graph, directed=False)
     of_slide = np.where(ends[:, 0] == ends[:, 1], -1, part[ends.max(axis=1)])
     for label in np.unique(part):
         samples, slides = np.flatnonzero(part == label), np.flatnonzero(of_slide == label)

@@ -29,7 +29,7 @@ def loess(
 
     curve = np.full(len(knots), np.median(y))
     trust = weights
-    for _ in range(iterations):
+    for iteration in range(1, iterations + 1):
         sums = np.add.reduceat(terms * trust, starts, axis=1) @ kernel.T
         seen = sums[0] > 0
         mean_x, mean_xx, mean_y, mean_xy = sums[1:, seen] / sums[0, seen]
@@ -37,6 +37,8 @@ def loess(
         slope = (mean_xy - mean_x * mean_y) / np.where(spread > 1e-9, spread, np.inf)
         if seen.any():
             curve = np.interp(knots, knots[seen], mean_y + slope * (knots[seen] - mean_x))
+        if iteration == iterations:
+            break
         misses = np.abs(y - np.interp(x, knots, curve))
         limit = 6 * weighted_median(misses, weights)
         if limit < 1e-9:
@@ -48,7 +50,10 @@ def loess(
 def weighted_median(values: Floats, weights: Floats) -> float:
     if weights.min() == weights.max():
         return float(np.median(values))
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    # As `np.quantile` with weights, whose overhead was a quarter of a slide's normalisation.
+    order = values.argsort()
+    below = weights[order].cumsum()
+    return float(values[order[(below / below[-1]).searchsorted(0.5)]])
 
 
 def _tricube(knots: Floats, centres: Floats, mass: Floats, span: float) -> Floats:
@@ -58,7 +63,11 @@ def _tricube(knots: Floats, centres: Floats, mass: Floats, span: float) -> Float
     whole = ends < len(centres)
     left, right = centres[whole], centres[ends[whole]]
     radius = np.maximum(knots[:, None] - left, right - knots[:, None]).min(axis=1)
-    distance = np.abs(knots[:, None] - centres) / (radius[:, None] + 1e-9)
-    inside = np.maximum(1 - distance * distance * distance, 0)
-    kernel: Floats = inside * inside * inside
+    # In place, since this is the largest array of a fit.
+    distance = np.abs(knots[:, None] - centres)
+    distance /= radius[:, None] + 1e-9
+    np.minimum(distance, 1, out=distance)
+    inside = 1 - distance * distance * distance
+    kernel: Floats = inside * inside
+    kernel *= inside
     return kernel

@@ -1,6 +1,7 @@
 """Empirical Bayes variances (Smyth 2004, doi:10.2202/1544-6115.1027)."""
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import digamma, polygamma
 
 from spotwise.model import Floats
@@ -22,12 +23,5 @@ def fit_prior(variances: Floats, degrees: Floats) -> tuple[float, float]:
 
 
 def _inverse_trigamma(value: float) -> float:
-    """Newton's method on 1 / trigamma, which is nearly a straight line."""
-    x = 0.5 + 1 / value
-    for _ in range(50):
-        trigamma = polygamma(1, x)
-        step = trigamma * (1 - trigamma / value) / polygamma(2, x)
-        x += step
-        if abs(step) < 1e-10 * x:
-            break
-    return float(x)
+    # trigamma(x) lies between 1/x and 1/x + 1/x², which brackets the root.
+    return float(brentq(lambda x: polygamma(1, x) - value, 0.5 / value, 2 / value + 2 / value**0.5))

@@ -9,6 +9,7 @@ from spotwise.errors import SpotwiseError
 from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
 from spotwise.expression.overstated import mend_backgrounds
+from spotwise.expression.spot_columns import numbers, with_defaults
 from spotwise.expression.within import MIN_SPOTS, dye_bias
 from spotwise.model import POSITION, Booleans, Floats, settled_weight
 from spotwise.settings.expression import NormalizeSettings
@@ -38,10 +39,7 @@ def normalize_slide(
         Return a slide that has no usable gene as it is, for the checks to fail, and do not raise.
     """
     settings = settings or NormalizeSettings()
-    defaults = {"name": "", "kind": "gene", "flags": "", "weight": 1.0}
-    spots = spots.with_columns(
-        pl.lit(value).alias(name) for name, value in defaults.items() if name not in spots
-    )
+    spots = with_defaults(spots)
     in_doubt = spots["flags"].str.contains("grid_assumed").any()
     weights = spots["weight"].cast(pl.Float64)
     if in_doubt:
@@ -61,19 +59,19 @@ def normalize_slide(
         signal = _intensity(spots, "signal", settings)
         values = {
             "log2_signal": np.log2(signal),
-            "log2_signal_se": _numbers(spots, "signal_se") / signal / np.log(2),
-            "weight": _numbers(spots, "weight"),
+            "log2_signal_se": numbers(spots, "signal_se") / signal / np.log(2),
+            "weight": numbers(spots, "weight"),
         }
     else:
         raise SpotwiseError(
             "a slide needs the columns `red` and `green`, or `signal`, to be normalised; "
             "give it a table from `spotwise extract`, with --dyes if the channels were misnamed"
         )
-    numbers = (pl.Series(name, column, nan_to_null=True) for name, column in values.items())
+    columns = (pl.Series(name, column, nan_to_null=True) for name, column in values.items())
     if not in_doubt:
-        return spots.select(*_KEYS, *numbers)
+        return spots.select(*_KEYS, *columns)
     waiting = (name for name in ("flags", "usable") if name in spots)
-    return spots.select(*_KEYS, *numbers, *waiting).with_columns(weights)
+    return spots.select(*_KEYS, *columns, *waiting).with_columns(weights)
 
 
 def _two_channels(
@@ -81,7 +79,7 @@ def _two_channels(
 ) -> dict[str, Floats]:
     red, green = (np.log2(_intensity(spots, name, settings)) for name in ("red", "green"))
     a, m = (red + green) / 2, red - green
-    weights = _numbers(spots, "weight")
+    weights = numbers(spots, "weight")
     measured = np.isfinite(m) & (weights > 0)
     genes = measured & (spots["kind"] == "gene").to_numpy()
     if not genes.any():
@@ -105,11 +103,11 @@ def _two_channels(
         shaping = weights * _controls(spots, measured, settings)
     else:
         # A method that is asked for by name is run as published: on all spots but the faulty.
-        only_empty = (spots["flags"] == "empty").fill_null(False).to_numpy()
+        only_empty = (spots["flags"] == "empty").to_numpy()
         shaping = np.where(only_empty, 1, weights) * np.isfinite(m)
     normalized = m - dye_bias(a, m, np.nan_to_num(shaping), spots, settings)
 
-    se = _numbers(spots, "log2_ratio_se")
+    se = numbers(spots, "log2_ratio_se")
     scatter, p_values = error_model(a, normalized, se, genes)
     p_values[~measured] = np.nan
     if np.isfinite(p_values).any():
@@ -135,12 +133,5 @@ def _controls(spots: pl.DataFrame, measured: Booleans, settings: NormalizeSettin
 
 
 def _intensity(spots: pl.DataFrame, channel: str, settings: NormalizeSettings) -> Floats:
-    net, background, se = (_numbers(spots, channel + part) for part in ("", "_background", "_se"))
+    net, background, se = (numbers(spots, channel + part) for part in ("", "_background", "_se"))
     return correct_background(channel, net, background, se, settings)
-
-
-def _numbers(spots: pl.DataFrame, name: str) -> Floats:
-    if name not in spots:
-        return np.full(len(spots), np.nan)
-    values = spots[name].cast(pl.Float64).to_numpy()
-    return np.where(np.isfinite(values), values, np.nan)

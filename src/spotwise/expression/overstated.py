@@ -82,11 +82,11 @@ def _slope(net: Floats, background: Floats) -> float:
     """How closely the dark spots' foregrounds follow the background, by quantile regression."""
     if len(net) < _FEWEST_SPOTS:
         return 1
-    losses = []
+    losses, rank = [], int(_DARK * len(net))
     for slope in _SLOPES:
-        above = net + (1 - slope) * background
-        above -= np.quantile(above, _DARK)
-        losses.append(np.sum(above * (_DARK - (above < 0))))
+        above = np.partition(net + (1 - slope) * background, rank)
+        above -= above[rank]
+        losses.append(_DARK * above.sum() - above[:rank].sum())
     return float(_SLOPES[np.argmin(losses)])
 
 

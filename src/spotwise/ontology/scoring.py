@@ -5,6 +5,7 @@ population. It is then called with the rows of a cluster's genes.
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,9 +23,8 @@ ELIM_CUTOFF = 0.01
 def classic(member: csr_array, population: Population) -> Scorer:
     """Each term by itself, against its whole population."""
     sizes, totals = member.sum(axis=0), population.count()
-    return lambda genes: hypergeometric_tail(
-        _counts(member, genes), sizes, population.count(genes), totals
-    )
+    tail = partial(hypergeometric_tail, known={})
+    return lambda genes: tail(_counts(member, genes), sizes, population.count(genes), totals)
 
 
 def parent_child(member: csr_array, population: Population, within: csr_array) -> Scorer:
@@ -35,10 +35,11 @@ def parent_child(member: csr_array, population: Population, within: csr_array) -
     sizes, pools = member.sum(axis=0), within.sum(axis=0)
     orphan = pools == 0
     pools = np.where(orphan, population.count(), pools)
+    tail = partial(hypergeometric_tail, known={})
 
     def score(genes: Integers) -> Floats:
         drawn = np.where(orphan, population.count(genes), _counts(within, genes))
-        return hypergeometric_tail(_counts(member, genes), sizes, drawn, pools)
+        return tail(_counts(member, genes), sizes, drawn, pools)
 
     return score
 
@@ -53,6 +54,7 @@ def elim(member: csr_array, population: Population, ancestors: csr_array) -> Sco
     while (ready := np.flatnonzero(waiting & ~(below @ waiting))).size:
         levels.append((ready, genes_of[ready], below[ready]))
         waiting[ready] = False
+    tail = partial(hypergeometric_tail, known={})
 
     def score(genes: Integers) -> Floats:
         chosen = np.bincount(genes, minlength=member.shape[0])
@@ -60,9 +62,7 @@ def elim(member: csr_array, population: Population, ancestors: csr_array) -> Sco
         for terms, own, lower in levels:
             found = np.flatnonzero(p_values < ELIM_CUTOFF)
             left = own > (lower[:, found] @ genes_of[found]) if found.size else own
-            p_values[terms] = hypergeometric_tail(
-                left @ chosen, np.diff(left.indptr), drawn[terms], totals[terms]
-            )
+            p_values[terms] = tail(left @ chosen, np.diff(left.indptr), drawn[terms], totals[terms])
         return p_values
 
     return score

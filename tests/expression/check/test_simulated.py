@@ -199,6 +199,37 @@ def test_the_sheet_overrules_a_verdict(new_print, check):
     assert "is a row off" in reasons(found, 0)
 
 
+def test_a_slide_that_the_sheet_fails_is_no_evidence_against_another(new_print, check):
+    printed = new_print()
+    twice = printed.table()
+    found = check([twice, twice, printed.table()], s0={"verdict": "fail"})
+    assert verdicts(found) == ["fail", "pass", "pass"]
+    upside_down = printed.table(printed.turned(printed.scan(), 180, False))
+    assert verdicts(check([upside_down, twice], s0={"verdict": "fail"})) == ["fail", "pass"]
+
+
+@given(seeds)
+def test_a_scan_that_is_listed_again_with_its_channels_exchanged_is_a_copy(new_print, check, seed):
+    printed = new_print(seed)
+    scan = printed.scan()
+    found = check([printed.table(scan), printed.table(scan[[1, 0, 3, 2]])])
+    assert "their values are identical" in reasons(found, 1)
+
+
+def test_empty_cells_under_flags_mean_no_flag(new_print, check):
+    printed = new_print()
+    dirty = pl.when(pl.int_range(pl.len()) < 3).then(pl.lit("dirty"))
+    assert verdicts(check([printed.table().with_columns(flags=dirty)])) == ["pass"]
+
+
+def test_blocks_that_are_off_by_different_amounts_get_each_amount(new_print, check):
+    printed = new_print()
+    scan = printed.scan()
+    scan[:, 0], scan[:, 1] = np.roll(scan[:, 0], 1, 1), np.roll(scan[:, 1], 2, 2)
+    found = check([printed.table(scan), printed.table(), printed.table()])
+    assert "blocks 1, 2 is a row, or 2 columns off" in reasons(found, 0)
+
+
 def test_rejections_that_break_a_slide_are_named(new_print, check):
     printed = new_print()
     found = check([printed.table(flags="rejected"), printed.table()])

@@ -35,10 +35,11 @@ def own_faults(name: str, spots: pl.DataFrame, blocks: pl.DataFrame) -> Iterator
             "Check it on the scan, and pin each such block.",
         )
     printed = spots.filter(pl.col("kind") != "empty")
-    shares = {flags: _share(printed, pl.col("flags").str.contains(flags)) for flags, *_ in _LIMITS}
-    for flags, limit, advice in _LIMITS:
-        if shares[flags] > limit:
-            yield Finding(name, f"{shares[flags]:.0%} of spots {advice}")
+    flagged = (pl.col("flags").str.contains(flags).alias(flags) for flags, *_ in _LIMITS)
+    shares = printed.select(column.mean().fill_null(0) for column in flagged)
+    for share, (_, limit, advice) in zip(shares.row(0), _LIMITS, strict=True):
+        if share > limit:
+            yield Finding(name, f"{share:.0%} of spots {advice}")
     rejected = pl.col("flags").str.contains("rejected")
     # Whether blank lines cost a block its weight is decided with the other slides.
     waiting = pl.col("flags").str.contains("grid_assumed") & ~rejected
@@ -47,7 +48,9 @@ def own_faults(name: str, spots: pl.DataFrame, blocks: pl.DataFrame) -> Iterator
         cause = "Check its grid and its layout."
         if _share(printed, rejected) > unusable / 2:
             cause = "Most of them were rejected, by the corrections or in the slide's own table."
-        lost = f"{unusable:.0%} of spots have weight 0" if unusable else "No spot is of a gene"
+        lost = f"{unusable:.0%} of spots have weight 0"
+        if unusable <= _UNUSABLE_WARNS:
+            lost = "No gene has a usable spot"
         fails = unusable > _UNUSABLE_FAILS or not blocks["usable"].sum()
         yield Finding(name, f"{lost}. {cause}", fails)
 

@@ -17,6 +17,8 @@ def amended(spots: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
     blocks
         That slide's rows of `Verdicts.blocks`.
     """
+    if blocks.is_empty():
+        return spots
     settled = blocks.filter("used", pl.col("grid").is_in(["assumed", "settled"]))
     if len(settled) and "flags" in spots:
         spots = _renumbered(spots, settled.cast({"block": spots["block"].dtype}))

@@ -101,8 +101,11 @@ def unsettled(survey: Survey) -> Iterator[Finding]:
 def block_findings(
     survey: Survey, found: Comparison, off: Booleans, unlike: Booleans
 ) -> Iterator[Finding]:
+    if not (off.any() or unlike.any() or "overruled" in survey.blocks["status"]):
+        return
     name = survey.slide.name
     blocks = _mended(survey, found).with_columns(
+        distance=pl.Series(map(_distance, found.shift)),
         off=off,
         unlike=unlike,
         confirmed=np.nan_to_num(found.placed) > np.maximum(ALIKE, found.best - 1e-9),
@@ -116,12 +119,13 @@ def block_findings(
             f"{_lines(survey, broken.filter('off'), ', or replace it with ')}.",
         )
     if len(moved := blocks.filter(~by_hand, "off")):
+        distances = ", or ".join(moved["distance"].unique(maintain_order=True))
         remedy = _lines(survey, moved, "Add to the corrections: ")
         yield Finding(
             name,
             f"The grid of {named('block', moved['block'].to_list())} is "
-            f"{_distance(found.shift[off][0])} off by the other slides, so those spots have "
-            f"weight 0. {remedy or 'Grid it again in the program that made the table'}.",
+            f"{distances} off, judged by the other slides, so those spots have weight 0. "
+            f"{remedy or 'Grid it again in the program that made the table'}.",
         )
     if odd := blocks.filter(~by_hand, "unlike")["block"].to_list():
         yield Finding(

@@ -20,7 +20,7 @@ def dead_channels(surveys: Sequence[Survey]) -> Iterator[Finding]:
     or the background is overstated. The two dyes of a sound slide correlate by 0.7 to 0.99."""
     two = [one for one in surveys if len(one.channels) == 2]
     darkest = [max(channel.dark for channel in one.channels.values()) for one in two]
-    usual = np.quantile(darkest, 0.25, method="lower") if two[1:] else 0
+    usual = np.quantile(darkest, 0.25, method="lower") if len(two) > 1 else 0
     for one in two:
         name, channels = one.slide.name, one.channels
         weak, strong = sorted(channels, key=lambda dye: channels[dye].span)

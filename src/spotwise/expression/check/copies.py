@@ -22,7 +22,7 @@ _WITHIN_ERRORS = 0.25
 
 def copies(surveys: Sequence[Survey]) -> Iterator[Finding]:
     """Among slides of one layout. The first of two stays in."""
-    if len(surveys[0].print.spots) < _FEWEST_SPOTS:
+    if len(surveys) < 2 or len(surveys[0].print.spots) < _FEWEST_SPOTS:
         return
     alike = correlations(np.array([sampled(one.pattern) for one in surveys]))
     for later, one in enumerate(surveys[1:], 1):
@@ -48,7 +48,9 @@ def _shared_noise(first: Survey, second: Survey, alike: float) -> str | None:
     """How two slides show that they come from the same pixels, if they do."""
     if alike < _SAME_SPOTS:
         return None
-    if first.channels == second.channels and np.array_equal(first.pattern, second.pattern):
+    # As sets, since one scan may be listed with its channels exchanged.
+    same_levels = set(first.channels.values()) == set(second.channels.values())
+    if same_levels and np.array_equal(first.pattern, second.pattern):
         return "their values are identical"
     backgrounds = correlations(np.array([first.background, second.background]))[0, 1]
     # A new grid moves the background more than the spots. Two made-up tables may share one whole.

@@ -52,8 +52,9 @@ class _Consensus:
             self._sum = self._sum - self._share(survey)
 
     def _share(self, survey: Survey) -> Floats:
-        trusted = survey.blocks["status"].is_in(self._trusted) & (survey.blocks["usable"] > 0)
-        return np.asarray(survey.pattern * trusted.to_numpy()[:, None, None], np.float64)
+        status, usable = (survey.blocks[name].to_numpy() for name in ("status", "usable"))
+        trusted = np.isin(status, self._trusted) & (usable > 0)
+        return np.asarray(survey.pattern * trusted[:, None, None], np.float64)
 
 
 def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
@@ -77,14 +78,12 @@ def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
             result.resemblance[one.slide.name] = float(correlation(one.pattern, others))
     usual = float(np.median([result.resemblance.get(name, 0) for name in consensus.members] or [0]))
     placed = [np.nan_to_num(comparisons[name].placed) for name in consensus.members]
-    usual_blocks = np.median(placed, axis=0) if placed[2:] else 0.0
+    usual_blocks = np.median(placed, axis=0) if len(placed) > 2 else 0.0
     odd = odd_rows(list(consensus.members.values())) if alike else {}
     for one in surveys:
         name, found = one.slide.name, comparisons[one.slide.name]
-        status = one.blocks["status"]
-        judged = (
-            ((one.blocks["usable"] > 0) | (status == "uncertain")) & (status != "assumed")
-        ).to_numpy()
+        status, usable = (one.blocks[column].to_numpy() for column in ("status", "usable"))
+        judged = ((usable > 0) | (status == "uncertain")) & (status != "assumed")
         off = blocks.off_blocks(found, usual) & judged
         unlike = np.zeros_like(off)
         if off.sum() >= len(off) / 2:
@@ -103,6 +102,8 @@ def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
 
 def _settled(surveys: Sequence[Survey], upside_down: Collection[str]) -> list[Survey]:
     """Slides whose blank lines leave the ids in doubt are placed by those that leave none."""
+    if not any("assumed" in one.blocks["status"] for one in surveys):
+        return list(surveys)
     sure = [
         one
         for one in surveys

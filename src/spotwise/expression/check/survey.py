@@ -1,12 +1,14 @@
 """All that the checks need of one slide, so that the tables can be read one at a time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
 from spotwise.expression.check.pattern import brightness, correlation, detail
+from spotwise.expression.spot_columns import numbers
 from spotwise.model import POSITION, Array, Floats, Integers, Slide
 
 _WINDOW, _NARROW_WINDOW = 5, 3
@@ -75,9 +77,9 @@ def survey_slide(
     patterns = [detail(printed.spread(brightness(net)), _WINDOW) for net in nets.values()]
     pattern = np.sum(patterns, axis=0)
     if "A" in spots:
-        pattern = detail(printed.spread(brightness(np.exp2(_numbers(spots, "A")))), _WINDOW)
+        pattern = detail(printed.spread(brightness(np.exp2(numbers(spots, "A")))), _WINDOW)
     pattern /= np.sqrt(np.mean(pattern**2)) or 1
-    backgrounds = sum(_numbers(spots, f"{name}_background") for name in nets)
+    backgrounds = sum(numbers(spots, f"{name}_background") for name in nets)
     background = detail(printed.spread(brightness(np.asarray(backgrounds))), _NARROW_WINDOW)
     values, errors = _logs(spots, nets)
     return Survey(
@@ -85,22 +87,26 @@ def survey_slide(
         printed,
         pattern,
         {
-            name: _channel(net[genes], _numbers(spots, f"{name}_se")[genes])
+            name: _channel(net[genes], numbers(spots, f"{name}_se")[genes])
             for name, net in nets.items()
         },
         float(correlation(patterns[0], patterns[1])) if len(patterns) == 2 else np.nan,
         sampled(_beyond_signal(background, pattern)),
         sampled(printed.spread(values)),
         sampled(printed.spread(errors)),
-        _blocks(spots, grid, printed),
+        _blocks(spots, grid),
         "x" in spots and any(f"{name}_se" in spots for name in nets),
     )
 
 
 def sampled(pattern: Floats) -> Floats:
     """The same few thousand spots of any pattern of this shape."""
-    count = min(pattern.size, _SAMPLED)
-    return pattern.ravel()[np.random.default_rng(0).choice(pattern.size, count, replace=False)]
+    return pattern.ravel()[_sample(pattern.size)]
+
+
+@lru_cache(maxsize=4)
+def _sample(size: int) -> Integers:
+    return np.random.default_rng(0).choice(size, min(size, _SAMPLED), replace=False)
 
 
 def _print(spots: pl.DataFrame) -> Print:
@@ -121,12 +127,12 @@ def _net_intensities(spots: pl.DataFrame, slide: Slide) -> dict[str, Floats]:
     """A normalised table no longer has them, but its logs give them back."""
     for names in (("red", "green"), ("signal",)):
         if all(name in spots for name in names):
-            return {name: _numbers(spots, name) for name in names}
+            return {name: numbers(spots, name) for name in names}
     if "M" in spots:
-        a, m = _numbers(spots, "A"), _numbers(spots, "M_raw" if "M_raw" in spots else "M")
+        a, m = numbers(spots, "A"), numbers(spots, "M_raw" if "M_raw" in spots else "M")
         return {"red": np.exp2(a + m / 2), "green": np.exp2(a - m / 2)}
     if "log2_signal" in spots:
-        return {"signal": np.exp2(_numbers(spots, "log2_signal"))}
+        return {"signal": np.exp2(numbers(spots, "log2_signal"))}
     raise SpotwiseError(f"slide {slide.name} has neither `red` and `green` nor `signal` to check")
 
 
@@ -142,7 +148,7 @@ def _channel(net: Floats, errors: Floats) -> Channel:
 def _logs(spots: pl.DataFrame, nets: dict[str, Floats]) -> tuple[Floats, Floats]:
     values, variances = np.zeros((2, len(spots)))
     for sign, (name, net) in zip((1, -1), nets.items(), strict=False):
-        errors = _numbers(spots, f"{name}_se")
+        errors = numbers(spots, f"{name}_se")
         clear = np.where((errors > 0) & (net > _CLEAR * errors), net, np.nan)
         values += sign * np.log(clear)
         variances += (errors / clear) ** 2
@@ -154,7 +160,7 @@ def _beyond_signal(background: Floats, pattern: Floats) -> Floats:
     return np.asarray(background - pattern * np.mean(background * pattern))
 
 
-def _blocks(spots: pl.DataFrame, grid: pl.DataFrame | None, printed: Print) -> pl.DataFrame:
+def _blocks(spots: pl.DataFrame, grid: pl.DataFrame | None) -> pl.DataFrame:
     flags = pl.col("flags")
     status = (
         pl.when(flags.str.contains("grid_assumed").any())
@@ -165,27 +171,21 @@ def _blocks(spots: pl.DataFrame, grid: pl.DataFrame | None, printed: Print) -> p
     )
     usable = (pl.col("weight") > 0) | flags.str.contains("grid_assumed")
     usable &= (pl.col("kind") == "gene") & ~flags.str.contains("rejected")
-    blocks = spots.group_by("block").agg(status=status, usable=usable.sum())
-    blocks = blocks.with_columns(
-        **dict.fromkeys((*_BLANKS, "row_shift", "column_shift"), pl.lit(0, pl.Int64))
-    )
+    zeros = dict.fromkeys((*_BLANKS, "row_shift", "column_shift"), pl.lit(0, pl.Int64))
+    middles = {line: (pl.max(line).cast(pl.Int64) + 1) // 2 for line in ("row", "column")}
+    blocks = spots.lazy().group_by("block").agg(status=status, usable=usable.sum(), **middles)
+    blocks = blocks.with_columns(**zeros)
     if grid is not None:
-        known = grid.select(name for name in blocks.columns if name in grid)
-        blocks = blocks.update(known.cast({"block": blocks["block"].dtype}), on="block")
-    anchors = blocks.select("block", row=pl.col("blank_above") + 1, column=pl.col("blank_left") + 1)
-    places = spots.select(*POSITION, **{axis: pl.Series(_numbers(spots, axis)) for axis in "xy"})
-    # The first lit spot says which lines are blank. Any other block could be off in any direction,
-    # which would leave a corner outside it.
-    middle = pl.col("status") != "assumed"
-    blocks = blocks.hstack(anchors.drop("block")).with_columns(
-        row=pl.when(middle).then((printed.shape[1] + 1) // 2).otherwise("row"),
-        column=pl.when(middle).then((printed.shape[2] + 1) // 2).otherwise("column"),
+        known = grid.select(name for name in ("block", "status", *_BLANKS) if name in grid)
+        blocks = blocks.update(known.lazy().cast({"block": spots["block"].dtype}), on="block")
+    # The anchor is the spot that a pin would name. In an assumed block it is the first lit spot,
+    # which says which lines are blank. Any other block could be off in any direction, which would
+    # leave a corner outside it, so its anchor is in the middle.
+    assumed = pl.col("status") == "assumed"
+    blocks = blocks.with_columns(
+        row=pl.when(assumed).then(pl.col("blank_above") + 1).otherwise("row"),
+        column=pl.when(assumed).then(pl.col("blank_left") + 1).otherwise("column"),
     )
-    return blocks.join(places, POSITION, "left").sort("block")
-
-
-def _numbers(spots: pl.DataFrame, name: str) -> Floats:
-    if name not in spots:
-        return np.full(len(spots), np.nan)
-    values = spots[name].cast(pl.Float64).to_numpy()
-    return np.where(np.isfinite(values), values, np.nan)
+    places = spots.select(*POSITION, *(pl.Series(axis, numbers(spots, axis)) for axis in "xy"))
+    anchored = blocks.join(places.lazy(), POSITION, "left", maintain_order="left_right")
+    return anchored.unique("block", keep="first").sort("block").collect()

@@ -16,12 +16,12 @@ from spotwise.expression.check.finding import Finding
 from spotwise.expression.check.prints import check_print
 from spotwise.expression.check.survey import Print, Survey, survey_slide
 from spotwise.expression.design import unlinked_slides
+from spotwise.expression.spot_columns import with_defaults
 from spotwise.model import POSITION, Slide, Verdicts
 
 log = logging.getLogger(__name__)
 
 _MOST_QUOTED = 3
-_DEFAULTS = {"name": "", "kind": "gene", "flags": "", "weight": 1.0}
 _UNLINKED = "Without the slides that failed, nothing links its samples to the reference."
 _OVERRULED = {
     "pass": "The sample sheet keeps it all the same.",
@@ -85,7 +85,7 @@ def examine_slides(
         found += dead_channels(surveys)
     blocks, resemblance = [], dict[str, float]()
     for group in _by_layout(surveys):
-        found += copies(sound) if (sound := _still_in(group, found)) else []
+        found += copies(_still_in(group, found))
         checked = check_print(_still_in(group, found), alike=expected.alike)
         found += checked.findings
         blocks += checked.blocks
@@ -110,16 +110,12 @@ def decide(
     found: dict[str, list[Finding]] = {slide.name: [] for slide in slides}
     for one in findings.found:
         found[one.slide].append(one)
-    rows = [_verdict(slide, found[slide.name]) for slide in slides]
-    used = {row["slide"] for row in rows if row["used"]}
+    rows = {slide.name: _verdict(slide, found[slide.name]) for slide in slides}
+    used = {name for name, row in rows.items() if row["used"]}
     for name in unlinked_slides(slides, used, reference) if merged else ():
-        row = next(row for row in rows if row["slide"] == name)
-        row |= {
-            "verdict": "fail",
-            "used": False,
-            "reasons": f"{_UNLINKED} {row['reasons']}".strip(),
-        }
-    table = pl.DataFrame(rows).with_columns(
+        reasons = f"{_UNLINKED} {rows[name]['reasons']}".strip()
+        rows[name] |= {"verdict": "fail", "used": False, "reasons": reasons}
+    table = pl.DataFrame(list(rows.values())).with_columns(
         resemblance=pl.Series(list(map(findings.resemblance.get, found)), dtype=pl.Float64)
     )
     kept = pl.col("slide").is_in([slide.name for slide in slides if slide.verdict == "pass"])
@@ -172,17 +168,19 @@ def _verdict(slide: Slide, found: Sequence[Finding]) -> dict[str, Any]:
 
 def _completed(table: pl.DataFrame) -> pl.DataFrame:
     """A table that has no positions is one long row."""
-    places = {"block": 1, "row": 1} if not {*POSITION} <= {*table.columns} else {}
-    missing = {name: value for name, value in _DEFAULTS.items() if name not in table}
-    table = table.with_columns(
-        **{name: pl.lit(value) for name, value in (places | missing).items()}
-    )
-    return table.with_columns(column=pl.int_range(pl.len()) + 1) if places else table
+    if not {*POSITION} <= {*table.columns}:
+        table = table.with_columns(block=1, row=1, column=pl.int_range(pl.len()) + 1)
+    return with_defaults(table)
 
 
 def _still_in(surveys: Sequence[Survey], found: Sequence[Finding]) -> list[Survey]:
+    """The slides that have not failed so far. The sample sheet's verdict overrules the checks."""
     failed = {one.slide for one in found if one.fails}
-    return [one for one in surveys if one.slide.verdict == "pass" or one.slide.name not in failed]
+    return [
+        one
+        for one in surveys
+        if one.slide.verdict == "pass" or not (one.slide.verdict or one.slide.name in failed)
+    ]
 
 
 def _by_layout(surveys: Sequence[Survey]) -> list[list[Survey]]:
