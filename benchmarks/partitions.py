@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.measure import SPOTWISE, Options, print_table, race, run_process
-from spotwise.cluster.cloud import Cloud
 from spotwise.cluster.genes import cluster_genes
+from spotwise.cluster.objective import Objective
 from spotwise.cluster.som import fit_map
 from spotwise.formats.matrices.matrix import read_matrix
 from spotwise.model import Floats
@@ -39,16 +39,16 @@ def run(options: Options) -> None:
     if not gasch.exists():
         print(f"\npartitions: skipped, since {gasch} is absent")
         return
-    cloud = Cloud.of(read_matrix(gasch).drop("gene").to_numpy(), "pearson")
+    objective = Objective.of(read_matrix(gasch).drop("gene").to_numpy(), "pearson")
     print_table(
         f"Lloyd on Gasch's standardised genes, k = {K}, 10 starts, whole process",
         ("program", "seconds", "sum of squares"),
-        _lloyd(cloud.points, options.repeats),
+        _lloyd(objective.points, options.repeats),
     )
     print_table(
         "A 5 x 6 map of Gasch's standardised genes, training alone",
         ("program", "seconds", "quantisation error"),
-        _maps(cloud),
+        _maps(objective),
     )
     print_table("`spotwise cluster` on Gasch", ("method", "seconds", "MB"), _commands(gasch))
     print_table(
@@ -71,24 +71,24 @@ def _lloyd(points: Floats, repeats: int) -> Iterator[tuple[str, ...]]:
             yield name, f"{seconds:.2f}", f"{cost:.1f}"
 
 
-def _maps(cloud: Cloud) -> Iterator[tuple[str, ...]]:
+def _maps(objective: Objective) -> Iterator[tuple[str, ...]]:
     """MiniSom gets ever more steps, until it is as close to the genes."""
     from minisom import MiniSom
 
     def error(nodes: Floats) -> float:
-        return float(np.sqrt(cloud.costs(nodes).min(axis=0).clip(0)).mean())
+        return float(np.sqrt(objective.costs(nodes).min(axis=0).clip(0)).mean())
 
     settings = ClusterSettings(method="som", k=K)
-    fit_map(cloud, settings)  # loads the compiled loop
+    fit_map(objective, settings)  # loads the compiled loop
     start = time.perf_counter()
-    nodes = fit_map(cloud, settings)
+    nodes = fit_map(objective, settings)
     yield "spotwise", f"{time.perf_counter() - start:.3f}", f"{error(nodes):.4f}"
     for steps in (5_000, 10_000, 20_000, 40_000, 80_000, 160_000):
         # With its default radius and rate it never gets as close.
-        peer = MiniSom(5, 6, cloud.points.shape[1], sigma=0.5, learning_rate=0.1, random_seed=0)
+        peer = MiniSom(5, 6, objective.points.shape[1], sigma=0.5, learning_rate=0.1, random_seed=0)
         start = time.perf_counter()
-        peer.random_weights_init(cloud.points)
-        peer.train(cloud.points, steps, random_order=True)
+        peer.random_weights_init(objective.points)
+        peer.train(objective.points, steps, random_order=True)
         seconds = time.perf_counter() - start
         reached = error(peer.get_weights().reshape(K, -1))
         yield f"MiniSom, {steps:,} steps", f"{seconds:.3f}", f"{reached:.4f}"

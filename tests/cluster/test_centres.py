@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spotwise.cluster import greedy, kmeans, som
-from spotwise.cluster.cloud import Cloud
 from spotwise.cluster.compare import adjusted_rand
 from spotwise.cluster.distances import as_points
+from spotwise.cluster.objective import Objective
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.simulate.matrix import planted_matrix
 
@@ -79,6 +79,6 @@ def test_a_gap_is_not_read_as_the_genes_mean(method):
 def test_a_map_of_a_sheet_puts_each_node_beside_its_neighbours():
     sheet = np.random.default_rng(0).uniform(size=(2000, 2)) * [3, 5]
     settings = ClusterSettings(method="som", k=15, grid_rows=3, distance="euclidean")
-    grid = som.fit_map(Cloud.of(sheet, "euclidean"), settings).reshape(3, 5, 2)
+    grid = som.fit_map(Objective.of(sheet, "euclidean"), settings).reshape(3, 5, 2)
     for axis in (0, 1):
         assert len(np.unique(np.sign(np.diff(grid[..., axis], axis=axis)))) == 1

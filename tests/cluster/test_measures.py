@@ -7,8 +7,8 @@ from scipy.stats import rankdata
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from spotwise.cluster.compare import adjusted_rand, jaccard, minkowski
-from spotwise.cluster.distances import pairwise, ranks, refuse_quadratic
-from spotwise.cluster.quality import judge
+from spotwise.cluster.distances import check_pairwise_memory, pairwise, ranks
+from spotwise.cluster.quality import cluster_quality
 from spotwise.errors import SpotwiseError
 
 
@@ -40,7 +40,7 @@ def test_spearman_correlates_ranks_with_ties():
 
 def test_too_many_pairs_are_refused_with_a_way_out():
     with pytest.raises(SpotwiseError, match=r"40\.0 GB .* use method auto"):
-        refuse_quadratic(100_000, 8, "cast")
+        check_pairwise_memory(100_000, 8, "cast")
 
 
 def test_quality_follows_its_definitions():
@@ -49,10 +49,17 @@ def test_quality_follows_its_definitions():
     scores = (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, keepdims=True)
     means = [scores[labels == n].mean(axis=0) for n in (1, 2, 3)]
     own = [np.corrcoef(values[n], means[labels[n] - 1])[0, 1] for n in range(10)]
-    between = np.corrcoef(means)[[0, 0, 1], [1, 2, 2]]
-    assert judge(values, labels, np.array([0, 1, 0.5, 0])).table.row(-1)[2:] == pytest.approx(
+    point_distances = np.corrcoef(means)[[0, 0, 1], [1, 2, 2]]
+    assert cluster_quality(values, labels, np.array([0, 1, 0.5, 0])).table.row(-1)[
+        2:
+    ] == pytest.approx(
         (
-            *(np.mean(own), min(own), np.average(between, weights=[20, 5, 4]), max(between)),
+            *(
+                np.mean(own),
+                min(own),
+                np.average(point_distances, weights=[20, 5, 4]),
+                max(point_distances),
+            ),
             silhouette_score(values[:10], labels[:10], metric="correlation"),
             0.7,
         )

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import adjusted_rand_score
 
 from spotwise.cluster import cuts, divisive, hierarchical, leaves
-from spotwise.cluster.distances import block, pairwise
+from spotwise.cluster.distances import cross_distances, pairwise
 from spotwise.cluster.hierarchical import agglomerate
 from spotwise.errors import SpotwiseError
 from spotwise.settings.cluster import ClusterSettings
@@ -106,7 +106,9 @@ def test_centroids_are_compared_as_genes_are(seed, distance):
     first, second = agglomerate(values, distance, "centroid")
     assert first[2] == pytest.approx(pairwise(values, distance).min())
     mean = np.ma.masked_invalid(values[first[:2].astype(int)]).mean(axis=0).filled(np.nan)
-    assert second[2] == pytest.approx(block(mean[None], values[[int(second[0])]], distance)[0, 0])
+    assert second[2] == pytest.approx(
+        cross_distances(mean[None], values[[int(second[0])]], distance)[0, 0]
+    )
 
 
 @pytest.mark.parametrize("linkage", [*LINKAGES, None])
@@ -146,7 +148,7 @@ def test_the_first_split_leaves_each_gene_nearer_to_its_own_half(seed):
     values = noise(seed, 40)
     labels = cuts.cut_by_count(divisive.divide(values, "euclidean"), 2)
     means = np.array([values[labels == label].mean(axis=0) for label in (1, 2)])
-    assert list(block(values, means, "euclidean").argmin(axis=1) + 1) == list(labels)
+    assert list(cross_distances(values, means, "euclidean").argmin(axis=1) + 1) == list(labels)
 
 
 @given(seeds, st.sampled_from(LINKAGES), st.floats(0, 8))

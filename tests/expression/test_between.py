@@ -23,7 +23,7 @@ def test_the_default_keeps_a_time_course():
 def test_scale_meets_at_the_geometric_mean_and_ignores_spots_of_no_weight():
     weights = np.vstack([np.ones_like(M), np.zeros_like(M)])
     result = match("scale", np.vstack([M, M * 0 + 99]), np.vstack([A, A]), weights)
-    np.testing.assert_allclose(result.stretch, [10, 1, 0.1])
+    np.testing.assert_allclose(result.scale_factors, [10, 1, 0.1])
     np.testing.assert_allclose(result.values[:501], M[:, [1, 1, 1]])
 
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from benchmarks import public_tables
 from spotwise.errors import SpotwiseError
 from spotwise.expression.normalize import normalize_slide
-from spotwise.expression.overstated import mend_backgrounds
+from spotwise.expression.overstated import lower_backgrounds
 from spotwise.settings.expression import NormalizeSettings
 
 SPOTS = 3000
@@ -50,7 +50,7 @@ def test_changes_keep_their_size(excess, uneven, blanks):
 @given(st.sampled_from([0, 12, 200]), st.floats(0, 0.95), st.floats(1, 25), st.integers(0, 999))
 def test_a_right_background_is_left_alone(blanks, dark, noise, seed):
     spots = slide((0, 0), blanks=blanks, dark=dark, noise=noise, seed=seed)
-    assert mend_backgrounds(spots).equals(spots)
+    assert lower_backgrounds(spots).equals(spots)
 
 
 @pytest.mark.real_data
@@ -59,7 +59,7 @@ def test_sound_public_slides_are_left_alone(data):
         for spots in read(data):
             plain = {"name": "", "kind": "gene"}
             spots = spots.with_columns(**{k: pl.lit(v) for k, v in plain.items() if k not in spots})
-            assert mend_backgrounds(spots).equals(spots)
+            assert lower_backgrounds(spots).equals(spots)
 
 
 def test_settings_that_would_do_nothing_are_refused():

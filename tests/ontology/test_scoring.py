@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from spotwise.ontology.graph import climb
+from spotwise.ontology.graph import with_ancestors
 from spotwise.ontology.population import Population
 from spotwise.ontology.redundancy import representatives
 from spotwise.ontology.scoring import classic, elim, parent_child, smallest_by_chance
-from spotwise.ontology.statistics import against_null
+from spotwise.ontology.statistics import westfall_young
 
 GENES, TERMS = 60, 14
 UNANNOTATED = [*range(GENES, GENES + 20)]
@@ -37,7 +37,13 @@ def example(seed):
         for ancestor in above[term]:
             genes[ancestor] |= genes[term]
     cluster = genes[-1] | genes[-4] | {0, 1}
-    return csr_array(parents), climb(csr_array(direct), csr_array(parents)), genes, above, cluster
+    return (
+        csr_array(parents),
+        with_ancestors(csr_array(direct), csr_array(parents)),
+        genes,
+        above,
+        cluster,
+    )
 
 
 @given(st.integers(0, 1000))
@@ -49,7 +55,7 @@ def test_elim_equals_the_papers_loop(seed):
         if expected[term] < 0.01:
             for ancestor in above[term]:
                 marked[ancestor] |= genes[term]
-    found = elim(member, POPULATION, climb(parents, parents))(
+    found = elim(member, POPULATION, with_ancestors(parents, parents))(
         np.array([*cluster, *UNANNOTATED[:5]])
     )
     np.testing.assert_allclose(found, expected, rtol=1e-9)
@@ -80,8 +86,8 @@ def test_permutation_approaches_the_share_of_all_clusters_that_do_as_well():
     levels = np.unique(best)
     exact = [(best <= level * 1.000001).mean() for level in levels]
     null = by_chance(1000, seed=0)
-    assert against_null(levels, null) == pytest.approx(exact, abs=0.05)
-    assert against_null(np.array([1e-30]), null) == pytest.approx(1 / 1001)
+    assert westfall_young(levels, null) == pytest.approx(exact, abs=0.05)
+    assert westfall_young(np.array([1e-30]), null) == pytest.approx(1 / 1001)
     assert np.array_equal(null[:20], by_chance(20, seed=0))
     assert not np.array_equal(null[:20], by_chance(20, seed=1))
 

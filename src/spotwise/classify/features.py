@@ -1,4 +1,4 @@
-"""Scale and rank the features, using nothing but the rows that a model is trained on."""
+"""Feature selection and scaling, from the training rows alone."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,15 @@ class Features:
 
 
 def rank_features(values: Floats, classes: Integers) -> Features:
-    """Of (rows, features) with NaN for gaps, and classes that count from 0."""
+    """Rank the features by how well they tell each class from the rest.
+
+    Parameters
+    ----------
+    values
+        (rows, features), with NaN where a value is missing.
+    classes
+        Each row's class, from 0.
+    """
     seen = np.isfinite(values)
     means = np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1)
     centred = np.nan_to_num(values - means)

@@ -1,4 +1,4 @@
-"""From a matrix and some labels to predictions, and an honest measure of how good they are."""
+"""Supervised classification, with its accuracy measured by nested cross-validation."""
 
 import logging
 from dataclasses import dataclass
@@ -41,7 +41,17 @@ class Classification:
 def classify_matrix(
     matrix: pl.DataFrame, labels: pl.DataFrame, settings: ClassifySettings
 ) -> Classification:
-    """`matrix` is `gene` and log values by sample; `labels` is distinct `id`, `label`."""
+    """Learn the labelled rows' classes, and predict every row's.
+
+    Parameters
+    ----------
+    matrix
+        `gene`, then a column of log2 values for each sample.
+    labels
+        `id label`, with distinct ids.
+    settings
+        What is classified, and by which method.
+    """
     ids, features, values = _rows(matrix, settings.of)
     # A row that is mostly gaps would be filled with means, and get a class for no reason.
     gaps = np.isnan(values).mean(axis=1)
@@ -118,6 +128,13 @@ def chance_p_value(classes: Integers, predicted: Integers) -> float:
 
     The mean and variance are those of shuffled labels, but the variance is doubled: in
     cross-validation each of two alike rows is predicted from the other, so luck counts twice.
+
+    Parameters
+    ----------
+    classes
+        Each row's class, from 0.
+    predicted
+        Each row's cross-validated prediction.
     """
     sizes, count = np.bincount(classes), classes.max() + 1
     worth = (classes[:, None] == np.arange(count)) / sizes / count
@@ -169,7 +186,9 @@ def _labels_of(ids: pl.Series, labels: pl.DataFrame) -> pl.Series:
 
 def _check_classes(names: list[str], classes: Integers, of: str) -> None:
     if not 2 <= len(names) <= MAX_CLASSES:
-        raise SpotwiseError(f"it takes 2 to {MAX_CLASSES} classes, and the {of} have {len(names)}")
+        raise SpotwiseError(
+            f"classification needs 2 to {MAX_CLASSES} classes, and the {of} have {len(names)}"
+        )
     if len(classes) > MAX_LABELLED:
         raise SpotwiseError(f"more than the limit of {MAX_LABELLED:,} {of} have labels")
     sizes = np.bincount(classes)
@@ -199,7 +218,19 @@ def _summary(
 
 
 def verdict(balanced: float, chance: float, p_value: float, better: bool) -> str:
-    """One sentence on what the cross-validation showed."""
+    """One sentence on what the cross-validation showed.
+
+    Parameters
+    ----------
+    balanced
+        The balanced accuracy.
+    chance
+        What guessing would reach.
+    p_value
+        From `chance_p_value`.
+    better
+        Whether that is significant.
+    """
     figures = f"{balanced:.0%} balanced accuracy against {chance:.0%} by chance, P = {p_value:.1g}"
     if better:
         return f"Cross-validation gives {figures}."

@@ -1,4 +1,4 @@
-"""Models, tuned by a cross-validation of their own training rows."""
+"""Support vector machines and boosting, tuned by an inner cross-validation."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,17 @@ class Candidate:
 
 
 def folds(classes: Integers, most: int, seed: int) -> Iterator[tuple[Integers, Integers]]:
-    """Training and test rows, with every class in both."""
+    """Training and test rows, with every class in both.
+
+    Parameters
+    ----------
+    classes
+        Each row's class, from 0.
+    most
+        The number of folds, unless a class has fewer rows.
+    seed
+        Decides the folds.
+    """
     count = min(most, np.bincount(classes).min())
     yield from StratifiedKFold(count, shuffle=True, random_state=seed).split(classes, classes)
 
@@ -39,6 +49,15 @@ def tune(values: Floats, classes: Integers, settings: ClassifySettings) -> list[
     """The candidates that cross-validation cannot tell from the best; they will vote.
 
     With few rows many tie, and to pick one of them would be to pick by luck.
+
+    Parameters
+    ----------
+    values
+        (rows, features), with NaN where a value is missing.
+    classes
+        Each row's class, from 0.
+    settings
+        The method and the seed.
     """
     width = values.shape[1]
     counts = [*(count for count in _COUNTS if 2 * count <= width), width]
@@ -59,7 +78,15 @@ def tune(values: Floats, classes: Integers, settings: ClassifySettings) -> list[
 
 
 def balanced_accuracy(right: Booleans, classes: Integers) -> Floats:
-    """The mean over classes of the share that is right, along the last axis."""
+    """The mean over classes of the share that is right, along the last axis.
+
+    Parameters
+    ----------
+    right
+        Whether each row was predicted correctly, along the last axis.
+    classes
+        Each row's class, from 0.
+    """
     sizes = np.bincount(classes)
     return np.asarray(np.round(right @ (1 / sizes[classes]) / np.count_nonzero(sizes), 9))
 
@@ -71,7 +98,21 @@ def class_scores(
     candidates: Sequence[Candidate],
     settings: ClassifySettings,
 ) -> Floats:
-    """(candidates, new rows, classes), highest for the predicted class."""
+    """(candidates, new rows, classes), highest for the predicted class.
+
+    Parameters
+    ----------
+    values
+        (rows, features), with NaN where a value is missing.
+    classes
+        Each row's class, from 0.
+    new
+        The rows to predict.
+    candidates
+        The models to train.
+    settings
+        The method and the seed.
+    """
     features, scores = rank_features(values, classes), []
     for count, alike in groupby(candidates, lambda one: one.features):
         known, unknown = features.best(values, count), features.best(new, count)

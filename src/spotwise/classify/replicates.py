@@ -1,4 +1,4 @@
-"""Replicates of one subject, which would predict each other across the folds."""
+"""Detect replicates of one subject, which would leak information across the folds."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -16,6 +16,13 @@ def subjects_of(values: Floats, classes: Integers) -> Integers:
     """Number the rows of (samples, genes) from 0, giving one number to replicates.
 
     Replicates are of one class, and all are far closer to each other than its samples usually are.
+
+    Parameters
+    ----------
+    values
+        (samples, genes), with NaN where a value is missing.
+    classes
+        Each row's class, from 0.
     """
     first = np.arange(len(values))
     if values.shape[1] >= _MIN_GENES:
@@ -34,7 +41,15 @@ def subjects_of(values: Floats, classes: Integers) -> Integers:
 
 
 def subject_means(values: Floats, subjects: Integers) -> Floats:
-    """A row for each subject. A gap stays only where all its replicates have one."""
+    """A row for each subject. A gap stays only where all its replicates have one.
+
+    Parameters
+    ----------
+    values
+        (samples, genes), with NaN where a value is missing.
+    subjects
+        From `subjects_of`.
+    """
     sums, counts = np.zeros((2, subjects.max() + 1, values.shape[1]))
     np.add.at(sums, subjects, np.nan_to_num(values))
     np.add.at(counts, subjects, np.isfinite(values))

@@ -1,11 +1,11 @@
-"""The default method: as many clusters as the data show, and no cluster for the other genes."""
+"""The default method: a mixture model that finds the number of clusters, and leaves noise out."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from spotwise.cluster import wide
 from spotwise.cluster.joining import join_parts
-from spotwise.cluster.mixture import MIN_SIZE, Clusters, Genes, fit_mixture
+from spotwise.cluster.mixture import MIN_SIZE, Components, GeneProfiles, fit_mixture
 from spotwise.cluster.profiles import centred, cluster_sums, correlations, unit
 from spotwise.cluster.stability import with_stability
 from spotwise.model import Floats, Integers, Partition
@@ -22,10 +22,17 @@ _WIDE = 250
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    """Cluster the rows, which vary and have three values or more.
+    """Cluster the rows.
 
-    A mixture proposes clusters, those that noise could explain are dropped, those that are parts
-    of one cloud are joined, and they adopt the genes around them.
+    A mixture model proposes clusters. Those that noise could explain are dropped, those that are
+    parts of one cloud of genes are joined, and the rest adopt the genes around them.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where missing. Each row varies and has three values or more.
+    settings
+        The method and its options.
     """
     rng = np.random.default_rng(settings.seed)
     if len(values) < MIN_SIZE:
@@ -35,31 +42,33 @@ def partition(values: Floats, settings: ClusterSettings) -> Partition:
         if values.shape[1] > max(_WIDE, 2 * len(values)):
             scores = wide.components(values, rng)
             return with_stability(scores, wide.group_rows(scores, rng), rng)
-        values = _unround(values, rng) / np.median(centred(values).std(axis=1))
-        genes = Genes.of(values)
-        labels = join_parts(genes.shapes, _credible_components(values, genes, rng))
+        values = _dither(values, rng) / np.median(centred(values).std(axis=1))
+        genes = GeneProfiles.of(values)
+        labels = join_parts(genes.shapes, _significant_components(values, genes, rng))
         return with_stability(genes.shapes, _adopt(genes, labels, rng), rng)
 
 
-def _credible_components(values: Floats, genes: Genes, rng: np.random.Generator) -> Integers:
+def _significant_components(
+    values: Floats, genes: GeneProfiles, rng: np.random.Generator
+) -> Integers:
     clusters, shares = fit_mixture(genes, rng)
     labels = shares.argmax(axis=1)
     # Genes may or may not have a level of their own, which shuffling would turn into noise.
     versions = [values, values - np.nanmedian(values, axis=1, keepdims=True)]
 
-    def credible(label: int) -> bool:
+    def significant(label: int) -> bool:
         cluster, members = clusters.take(np.array([label - 1])), labels == label
         if members.sum() < MIN_SIZE or cluster.tightness[0] < _MIN_TIGHTNESS:
             return False
         # Other clusters would blur the comparison, but are all there is if noise is rare.
         around = members | (labels == 0) | (np.sum(labels == 0) < members.sum())
         along = genes.deviations @ cluster.centres[0]
-        return _stands_apart(along[around] / np.median(along[members])) or _beats_shuffling(
+        return _stands_apart(along[around] / np.median(along[members])) or _passes_permutation_test(
             cluster, genes.take(members), versions, np.flatnonzero(around), rng
         )
 
     # Dropped genes are noise, and the rest must stand out from them too, unless they are few.
-    while dropped := [label for label in np.unique(labels[labels > 0]) if not credible(label)]:
+    while dropped := [label for label in np.unique(labels[labels > 0]) if not significant(label)]:
         noise = np.sum(labels == 0)
         labels[np.isin(labels, dropped)] = 0
         if np.sum(labels == 0) < 1.1 * noise:
@@ -67,24 +76,24 @@ def _credible_components(values: Floats, genes: Genes, rng: np.random.Generator)
     return np.asarray(labels)
 
 
-def _unround(values: Floats, rng: np.random.Generator) -> Floats:
-    """Spread rounded values over their step, or flat genes would share a few exact shapes."""
+def _dither(values: Floats, rng: np.random.Generator) -> Floats:
+    """Add uniform noise of one rounding step, or flat genes would share a few exact shapes."""
     levels = np.unique(values[np.isfinite(values)])
     if len(levels) * 10 > values.size:
         return values
     return np.asarray(values + np.diff(levels).min() * rng.uniform(-0.5, 0.5, values.shape))
 
 
-def _beats_shuffling(
-    cluster: Clusters,
-    members: Genes,
+def _passes_permutation_test(
+    cluster: Components,
+    members: GeneProfiles,
     versions: list[Floats],
     around: Integers,
     rng: np.random.Generator,
 ) -> bool:
-    """Whether its core empties when each sample's values are dealt out to the genes afresh.
+    """Whether few genes fall in the cluster's core once each sample's values are permuted.
 
-    Skewed or rounded noise and specks of dust gather in certain shapes, shuffled or not.
+    Skewed or rounded noise and specks of dust gather in certain shapes, permuted or not.
     """
     count = _SHUFFLED_GENES if np.max(cluster.centres**2) > _SPIKE else _SHUFFLED_GENES // 8
     draws = rng.choice(around, (count, cluster.centres.shape[1]))
@@ -92,7 +101,7 @@ def _beats_shuffling(
     for version in versions:
         shuffled = np.take_along_axis(version, draws, axis=0)
         shuffled = shuffled[np.isfinite(shuffled).sum(axis=1) >= 3]
-        hits = np.sum(cluster.densities(Genes.of(shuffled))[0] >= core)
+        hits = np.sum(cluster.densities(GeneProfiles.of(shuffled))[0] >= core)
         if _MIN_EXCESS * hits / count * len(around) >= _CORE * len(members.shapes):
             return False
     return True
@@ -108,7 +117,7 @@ def _stands_apart(strength: Floats) -> bool:
     return bool(peak / 0.4 > _MIN_EXCESS * (valley + 2) / 0.2)
 
 
-def _adopt(genes: Genes, labels: Integers, rng: np.random.Generator) -> Integers:
+def _adopt(genes: GeneProfiles, labels: Integers, rng: np.random.Generator) -> Integers:
     """Give leftover genes to the cluster most like them, while they far outnumber shuffled ones.
 
     The mixture expects a cluster's genes to be equally tight and strong, and real ones are not.
@@ -124,7 +133,7 @@ def _adopt(genes: Genes, labels: Integers, rng: np.random.Generator) -> Integers
         # What a few leftover genes have in common is the fringe of a cluster, not an offset.
         pool = pool - pool.mean(axis=0)
     draws = rng.integers(len(left), size=(_SHUFFLED_GENES, pool.shape[1]))
-    shuffled = Genes.of(np.take_along_axis(pool, draws, axis=0))
+    shuffled = GeneProfiles.of(np.take_along_axis(pool, draws, axis=0))
     chance = np.sort(correlations(shuffled.shapes, shuffled.seen, centres).max(axis=1))
     best = alike.max(axis=1)
     ranked = np.sort(best)[::-1]

@@ -6,8 +6,8 @@ times the cluster's size just when their sum is at least 0. A gene has no affini
 
 import numpy as np
 
-from spotwise.cluster.distances import refuse_quadratic
-from spotwise.cluster.mates import between, by_threshold
+from spotwise.cluster.distances import check_pairwise_memory
+from spotwise.cluster.mates import by_threshold, point_distances
 from spotwise.model import Booleans, Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings, Distance
 
@@ -16,12 +16,21 @@ _MAX_PASSES = 20
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    refuse_quadratic(len(values), _BYTES_A_PAIR, "cast")
+    """Cluster the rows by CAST.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
+    check_pairwise_memory(len(values), _BYTES_A_PAIR, "cast")
     return by_threshold(values, settings, _cluster)
 
 
 def _cluster(points: Floats, distance: Distance, limit: float) -> Integers:
-    excess = between(points, points, distance)
+    excess = point_distances(points, points, distance)
     np.subtract(limit, excess, out=excess)
     # Genes with no sample in common count as very unlike, but must not swamp a sum's digits.
     np.maximum(excess, -1e6 * max(limit, 1e-6), out=excess)

@@ -27,8 +27,18 @@ _CODES = {
 
 
 def centroid_merges(values: Floats, distance: Distance) -> Floats:
-    """Each cluster knows its nearest among the older ones. If that has merged since, the distance
-    is a lower bound, and the search is repeated only when no pair is known to be closer."""
+    """The linkage matrix of centroid linkage.
+
+    Each cluster keeps its nearest among the older ones. If that has merged since, the distance is a
+    lower bound, and the search is repeated only when no pair is known to be closer.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     n = len(values)
     means, counts = np.array(values, order="C"), np.isfinite(values) * 1.0
     profiles = np.array(_prepared(values, distance), order="C")
@@ -86,7 +96,7 @@ def _nearest_older(profiles: Floats, nodes: Integers, slot: int, code: int) -> t
     return best, nearest
 
 
-# One pair of `distances.block`, which would prepare every row again after each merge.
+# One pair of `distances.cross_distances`, which would prepare every row again after each merge.
 @kernel
 def _length(profiles: Floats, a: int, b: int, code: int) -> float:
     columns = profiles.shape[1]

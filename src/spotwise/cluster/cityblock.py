@@ -1,4 +1,4 @@
-"""Manhattan distances, which no matrix product gives, for methods that need them many times."""
+"""Manhattan distances between rows that have missing values."""
 
 import numpy as np
 
@@ -9,7 +9,15 @@ from spotwise.model import Floats
 # Compiled: with SciPy's `cdist`, Manhattan k-means takes twice as long on 6,178 x 77 values.
 @kernel
 def cityblock(rows: Floats, others: Floats, scaled: bool) -> Floats:
-    """(rows, others) over shared columns, in float32. If `scaled`, as if all were shared."""
+    """(rows, others): the Manhattan distances over the columns that both have, in float32.
+
+    Parameters
+    ----------
+    rows, others
+        (genes, samples) in float32, with NaN where a value is missing.
+    scaled
+        Scale each distance up to the full number of columns.
+    """
     result = np.empty((len(rows), len(others)), np.float32)
     for i in range(len(rows)):
         for j in range(len(others)):
@@ -21,7 +29,17 @@ def cityblock(rows: Floats, others: Floats, scaled: bool) -> Floats:
 # Compiled, since kernels call it.
 @kernel
 def sum_of_gaps(rows: Floats, i: int, others: Floats, j: int, squared: bool) -> tuple[float, float]:
-    """Of two rows' absolute or squared differences, and how many columns they share."""
+    """The sum of two rows' absolute or squared differences, and how many columns they share.
+
+    Parameters
+    ----------
+    rows, others
+        (genes, samples) in float32, with NaN where a value is missing.
+    i, j
+        The row of `rows`, and the row of `others`.
+    squared
+        Sum the squared differences.
+    """
     total, shared = np.float32(0), np.float32(0)
     for column in range(rows.shape[1]):
         gap = abs(rows[i, column] - others[j, column])

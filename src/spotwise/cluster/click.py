@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from spotwise.cluster.distances import refuse_quadratic
-from spotwise.cluster.mates import Mates, between, by_mates, fingerprint
+from spotwise.cluster.distances import check_pairwise_memory
+from spotwise.cluster.mates import Mates, by_mates, fingerprint, point_distances
 from spotwise.cluster.mincut import BYTES_A_PAIR, cohesive_parts
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings, Distance
@@ -15,12 +15,21 @@ _MERGE = 0.5
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    refuse_quadratic(len(values), BYTES_A_PAIR, "click")
+    """Cluster the rows by CLICK.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
+    check_pairwise_memory(len(values), BYTES_A_PAIR, "click")
     return by_mates(values, settings, lambda rows, mates: _cluster(rows, settings.distance, mates))
 
 
 def _cluster(points: Floats, distance: Distance, mates: Mates) -> Integers:
-    weights = between(points, points, distance)
+    weights = point_distances(points, points, distance)
     for part in chunks(len(points), 64):
         weights[part] = mates.log_odds(weights[part])
     weights[np.abs(weights) < 1e-3] = 0  # rounding could leave an edge one-way
@@ -48,19 +57,19 @@ def _adopt(points: Floats, labels: Integers, distance: Distance, limit: float) -
     """Give each singleton to the cluster with the nearest fingerprint, if that is in reach."""
     if len(singletons := np.flatnonzero(labels == 0)):
         names, prints = _fingerprints(points, labels, distance)
-        apart = between(points[singletons], prints, distance)
+        apart = point_distances(points[singletons], prints, distance)
         labels[singletons] = np.where(apart.min(axis=1) <= limit, names[apart.argmin(axis=1)], 0)
 
 
 def _merge(points: Floats, labels: Integers, distance: Distance, limit: float) -> None:
     """Join the two clusters with the nearest fingerprints, while they are in reach."""
     names, prints = _fingerprints(points, labels, distance)
-    apart, gone = between(prints, prints, distance), np.zeros(len(names), bool)
+    apart, gone = point_distances(prints, prints, distance), np.zeros(len(names), bool)
     np.fill_diagonal(apart, np.inf)
     while apart.min() <= limit:
         kept, lost = divmod(int(apart.argmin()), len(names))
         labels[labels == names[lost]], gone[lost] = names[kept], True
         prints[kept] = fingerprint(points[labels == names[kept]], distance)
-        row = np.where(gone, np.inf, between(prints[[kept]], prints, distance)[0])
+        row = np.where(gone, np.inf, point_distances(prints[[kept]], prints, distance)[0])
         apart[kept] = apart[:, kept] = row
         apart[lost] = apart[:, lost] = apart[kept, kept] = np.inf

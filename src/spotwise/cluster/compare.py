@@ -1,4 +1,7 @@
-"""How well two labellings of the same genes agree. Each 0 counts as a cluster of its own."""
+"""External validation: agreement between two clusterings of the same genes.
+
+Each gene in cluster 0 counts as a cluster of its own.
+"""
 
 import logging
 
@@ -12,7 +15,17 @@ log = logging.getLogger(__name__)
 
 
 def summary(name: str, clusters: pl.DataFrame, quality: pl.DataFrame) -> pl.DataFrame:
-    """A clustering's row in a comparison, from its `cluster` column and its quality table."""
+    """A clustering's row in a comparison of clusterings.
+
+    Parameters
+    ----------
+    name
+        What the row is called.
+    clusters
+        A table with the column `cluster`.
+    quality
+        The clustering's quality table.
+    """
     labels = clusters["cluster"]
     return quality.tail(1).select(
         pl.lit(name).alias("clustering"),
@@ -24,9 +37,16 @@ def summary(name: str, clusters: pl.DataFrame, quality: pl.DataFrame) -> pl.Data
 
 
 def known_labels(ids: pl.Series, known: pl.DataFrame) -> pl.Series:
-    """The class of each id as a number, or null, from a frame of distinct `id` and `cluster`.
+    """The known class of each id as a number, or null.
 
     Letter case is ignored unless that makes two known ids one.
+
+    Parameters
+    ----------
+    ids
+        The ids that were clustered.
+    known
+        `id cluster`, with distinct ids.
     """
     folded = known.with_columns(pl.col("id").str.to_uppercase())
     folded = folded.filter(pl.col("id").is_unique())
@@ -45,14 +65,28 @@ def known_labels(ids: pl.Series, known: pl.DataFrame) -> pl.Series:
 
 
 def agreement(known: pl.Series, found: pl.Series) -> dict[str, float]:
-    """The three scores, over the rows whose class is known."""
+    """The Jaccard, Minkowski and adjusted Rand scores, over the rows whose class is known.
+
+    Parameters
+    ----------
+    known
+        Each gene's known class.
+    found
+        Each gene's cluster.
+    """
     a, b = known.drop_nulls().to_numpy(), found.filter(known.is_not_null()).to_numpy()
     scores = {score.__name__: score(a, b) for score in (jaccard, minkowski, adjusted_rand)}
     return {"labelled": len(a), **scores}
 
 
 def adjusted_rand(a: Integers, b: Integers) -> float:
-    """Hubert and Arabie's index: 1 for the same clusters, and 0 for agreement by chance."""
+    """The adjusted Rand index (Hubert and Arabie 1985): 1 is identity, and 0 is chance.
+
+    Parameters
+    ----------
+    a, b
+        Each gene's cluster in the two clusterings.
+    """
     both, in_a, in_b = _mates(a, b)
     chance = in_a * in_b / max(len(a) * (len(a) - 1) // 2, 1)
     most = (in_a + in_b) / 2
@@ -60,13 +94,27 @@ def adjusted_rand(a: Integers, b: Integers) -> float:
 
 
 def jaccard(a: Integers, b: Integers) -> float:
-    """Of the pairs that either puts together, the share that both do."""
+    """The Jaccard index: of the pairs that either clustering joins, the share that both do.
+
+    Parameters
+    ----------
+    a, b
+        Each gene's cluster in the two clusterings.
+    """
     both, in_a, in_b = _mates(a, b)
     return both / (in_a + in_b - both) if in_a + in_b else 1.0
 
 
 def minkowski(known: Integers, found: Integers) -> float:
-    """The root of the pairs in dispute over the known pairs: 0 is perfect."""
+    """The Minkowski score: the root of the disputed pairs over the known pairs. 0 is perfect.
+
+    Parameters
+    ----------
+    known
+        Each gene's known class.
+    found
+        Each gene's cluster.
+    """
     both, in_known, in_found = _mates(known, found)
     return float(np.sqrt((in_known + in_found - 2 * both) / in_known)) if in_known else np.nan
 

@@ -1,4 +1,4 @@
-"""From a tree to clusters: by count, at a height, or branch by branch."""
+"""Cut a dendrogram into clusters: by count, at a height, or by minimum description length."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster
@@ -15,6 +15,17 @@ _LEAST_SPREAD = 1e-3
 
 
 def cut_tree(merges: Floats, values: Floats, settings: ClusterSettings) -> Integers:
+    """Each gene's cluster, by `k` or `height` if one is set, and otherwise automatically.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     if settings.k is not None:
         return cut_by_count(merges, settings.k)
     if settings.height is not None:
@@ -23,22 +34,50 @@ def cut_tree(merges: Floats, values: Floats, settings: ClusterSettings) -> Integ
 
 
 def cut_by_count(merges: Floats, k: int) -> Integers:
-    """Undo the last k - 1 merges, so that tied or falling heights still give k clusters."""
+    """Undo the last k - 1 merges, so that tied or falling heights still give k clusters.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    k
+        The number of clusters.
+    """
     return _branches(merges, np.arange(2 * len(merges) + 1) < 2 * len(merges) + 2 - k)
 
 
 def cut_at_height(merges: Floats, height: float) -> Integers:
-    """The largest branches that hold no merge above the height."""
+    """The largest branches that hold no merge above the height.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    height
+        The distance at which the tree is cut.
+    """
     return np.asarray(fcluster(merges, height, "distance")) if len(merges) else np.ones(1, int)
 
 
 def cut_automatically(
     merges: Floats, values: Floats, distance: Distance, seed: int = 0
 ) -> Integers:
-    """The disjoint branches that shorten the data's description most. Other genes get 0."""
+    """The disjoint branches of minimum description length. Other genes get 0.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    seed
+        Seeds the permutation test of the clusters.
+    """
     n = len(values)
     best, chosen = [0.0] * n, [False] * n
-    savings = _savings(merges, values, distance).tolist()
+    savings = _description_savings(merges, values, distance).tolist()
     for (left, right), saving in zip(children(merges), savings, strict=True):
         chosen.append(saving > best[left] + best[right])
         best.append(max(saving, best[left] + best[right]))
@@ -46,7 +85,7 @@ def cut_automatically(
 
 
 def _beyond_chance(labels: Integers, values: Floats, distance: Distance, seed: int) -> Integers:
-    """Drop the clusters whose core fills as well when each sample's values are dealt out afresh.
+    """Drop the clusters whose core is as full when each sample's values are permuted.
 
     Spikes and coarse rounding gather genes in certain shapes, which a normal model takes for real.
     """
@@ -70,9 +109,11 @@ def _beyond_chance(labels: Integers, values: Floats, distance: Distance, seed: i
     return labels
 
 
-def _savings(merges: Floats, values: Floats, distance: Distance) -> Floats:
-    """For each branch, the log likelihood gained by giving it a round normal cloud of its own,
-    less the price of naming its genes and its centre. Branches of noise cannot pay that price."""
+def _description_savings(merges: Floats, values: Floats, distance: Distance) -> Floats:
+    """For each branch, the log likelihood gained by a spherical normal distribution of its own.
+
+    The cost of encoding its members and its centre is subtracted, so noise saves nothing.
+    """
     points, sizes = as_points(values, distance), merges[:, 3]
     n, freedom = points.shape
     if distance in BY_LEVEL:
@@ -84,13 +125,13 @@ def _savings(merges: Floats, values: Floats, distance: Distance) -> Floats:
     overall = float(np.mean(squares))
     if overall == 0:
         return np.zeros(n - 1)
-    sums, pulls = dict(enumerate(points)), []
+    sums, squared_sums = dict(enumerate(points)), []
     for node, (left, right) in enumerate(children(merges), n):
         a, b = sums.pop(left), sums.pop(right)
         sums[node] = total = a - b if distance == "absolute" and a @ b < 0 else a + b
         squares.append(squares[left] + squares[right])
-        pulls.append(total @ total)
-    spread = (np.array(squares[n:]) - np.array(pulls) / sizes) / (sizes - 1) / overall
+        squared_sums.append(total @ total)
+    spread = (np.array(squares[n:]) - np.array(squared_sums) / sizes) / (sizes - 1) / overall
     if distance == "spearman":
         # Few columns have few rankings, which many genes share by chance.
         spread += 2 / points.shape[1] ** 2
@@ -103,11 +144,11 @@ def _savings(merges: Floats, values: Floats, distance: Distance) -> Floats:
         / 2
         * np.log(np.maximum(own, _LEAST_SPREAD) / np.maximum(spread, _LEAST_SPREAD))
     )
-    naming = sizes * np.log(n / sizes) + (n - sizes) * np.log(n / np.maximum(n - sizes, 1))
+    label_cost = sizes * np.log(n / sizes) + (n - sizes) * np.log(n / np.maximum(n - sizes, 1))
     if distance == "absolute":
-        naming += sizes * np.log(2)
+        label_cost += sizes * np.log(2)
     centre = (freedom + 1) / 2 * np.log(sizes) + np.log(n)
-    return np.where(sizes >= _MIN_SIZE, gain - naming - centre, 0)
+    return np.where(sizes >= _MIN_SIZE, gain - label_cost - centre, 0)
 
 
 def _branches(merges: Floats, chosen: Booleans) -> Integers:

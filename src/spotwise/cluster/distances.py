@@ -24,6 +24,13 @@ def as_points(values: Floats, distance: Distance) -> Floats:
 
     For a correlation they have length 1 and their dot product is the correlation, whose sign
     `absolute` then ignores. For `BY_LEVEL` they are the values.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
     """
     if distance in BY_SHAPE:
         return unit(centred(ranks(values) if distance == "spearman" else values))
@@ -31,10 +38,17 @@ def as_points(values: Floats, distance: Distance) -> Floats:
     return unit(filled) if distance == "uncentred" else filled
 
 
-def block(rows: Floats, others: Floats, distance: Distance) -> Floats:
+def cross_distances(rows: Floats, others: Floats, distance: Distance) -> Floats:
     """(rows, others): 1 - correlation, or a length scaled up to all the columns.
 
     Genes with too little in common are uncorrelated. With nothing in common their length is NaN.
+
+    Parameters
+    ----------
+    rows, others
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
     """
     if distance == "spearman":
         rows, others, distance = ranks(rows), ranks(others), "pearson"
@@ -52,13 +66,21 @@ def block(rows: Floats, others: Floats, distance: Distance) -> Floats:
 
 
 def pairwise(values: Floats, distance: Distance) -> Floats:
-    """SciPy's condensed matrix. Genes with no length between them are as far apart as any two."""
+    """SciPy's condensed distance matrix. Genes with no sample in common get the largest length.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     if distance == "spearman":
         values, distance = ranks(values), "pearson"
     result = np.empty(len(values) * (len(values) - 1) // 2)
     done = 0
     for start in range(0, len(values), _ROWS_AT_ONCE):
-        part = block(values[start : start + _ROWS_AT_ONCE], values[start:], distance)
+        part = cross_distances(values[start : start + _ROWS_AT_ONCE], values[start:], distance)
         for index, row in enumerate(part):
             later = row[index + 1 :]
             result[done : done + len(later)] = later
@@ -68,8 +90,18 @@ def pairwise(values: Floats, distance: Distance) -> Floats:
     return result
 
 
-def refuse_quadratic(rows: int, bytes_a_pair: float, method: str) -> None:
-    """Raise if `bytes_a_pair` for each unordered pair of rows comes to more than `MAX_BYTES`."""
+def check_pairwise_memory(rows: int, bytes_a_pair: float, method: str) -> None:
+    """Raise if a table of all pairs would take more than `MAX_BYTES`.
+
+    Parameters
+    ----------
+    rows
+        The number of genes.
+    bytes_a_pair
+        What the method needs for each unordered pair.
+    method
+        Its name, for the message.
+    """
     needed = rows * (rows - 1) / 2 * bytes_a_pair
     if needed > MAX_BYTES:
         raise SpotwiseError(
@@ -80,7 +112,13 @@ def refuse_quadratic(rows: int, bytes_a_pair: float, method: str) -> None:
 
 
 def ranks(values: Floats) -> Floats:
-    """Each row's values as ranks from 1. Ties share their mean rank, and gaps stay."""
+    """Each row's values as ranks from 1. Ties share their mean rank, and gaps stay.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    """
     return np.asarray(rankdata(values, axis=1, nan_policy="omit"))
 
 

@@ -1,4 +1,4 @@
-"""Top-down clustering: each cluster is split in two by 2-means, down to single genes."""
+"""Divisive hierarchical clustering: each cluster is split by 2-means, down to single genes."""
 
 import numpy as np
 
@@ -15,6 +15,15 @@ _SIGNLESS_AXES = 12
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
+    """Build the tree from the top down, and cut it.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     merges = divide(values, settings.distance)
     return Partition(
         cut_tree(merges, values, settings), tree=order_leaves(merges, values, settings.distance)
@@ -23,7 +32,15 @@ def partition(values: Floats, settings: ClusterSettings) -> Partition:
 
 def divide(values: Floats, distance: Distance) -> Floats:
     """The linkage matrix. A split stands at Ward's distance between its halves, or at the height
-    of a later split within them if that is greater."""
+    of a later split within them if that is greater.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     n, points = len(values), as_points(values, distance)
     pairs, heights = np.empty((n - 1, 2), int), np.empty(n - 1)
     # Numbered downwards from the root, so that children come before their parents.

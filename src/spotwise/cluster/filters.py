@@ -1,4 +1,4 @@
-"""Which rows and columns of a matrix can be clustered."""
+"""Filter out the genes and samples that cannot be clustered."""
 
 import logging
 
@@ -13,7 +13,15 @@ log = logging.getLogger(__name__)
 
 
 def usable_genes(values: Floats, settings: ClusterSettings) -> Booleans:
-    """The rows that pass the filters. Logs how many each filter drops."""
+    """The rows that pass the filters. Logs how many each filter drops.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     distance = _strictest(settings) if settings.of == "genes" else "euclidean"
     fate = "stay in cluster 0" if settings.of == "genes" else "are left out"
     _refuse_narrow(values.shape[1], "column(s) of values", distance)
@@ -31,17 +39,37 @@ def usable_genes(values: Floats, settings: ClusterSettings) -> Booleans:
 
 
 def usable_samples(values: Floats, settings: ClusterSettings) -> Booleans:
-    """The rows of (samples, usable genes) that can be clustered."""
+    """The samples that can be clustered.
+
+    Parameters
+    ----------
+    values
+        (samples, usable genes), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     distance = _strictest(settings)
     _refuse_narrow(values.shape[1], "usable gene(s)", distance)
     usable = comparable(values, distance, settings.max_missing)
     if not usable.all():
-        log.info("%d samples are constant or too gappy and stay in cluster 0.", np.sum(~usable))
+        log.info(
+            "%d samples are constant or have too many gaps and stay in cluster 0.", np.sum(~usable)
+        )
     return usable
 
 
 def comparable(values: Floats, distance: Distance, max_missing: float = 1) -> Booleans:
-    """The rows whose distance to another is defined."""
+    """The rows whose distance to another is defined.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    max_missing
+        The share of its values that a row may lack.
+    """
     return _enough(values, distance, max_missing) & _varies(values, distance)
 
 

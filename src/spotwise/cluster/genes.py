@@ -10,7 +10,7 @@ from spotwise.cluster.filters import comparable, usable_genes, usable_samples
 from spotwise.cluster.hierarchical import build_tree
 from spotwise.cluster.methods import run_method
 from spotwise.cluster.offsets import unchanged_genes
-from spotwise.cluster.quality import judge
+from spotwise.cluster.quality import cluster_quality
 from spotwise.errors import SpotwiseError
 from spotwise.model import Dendrogram, Floats, Integers, Partition
 from spotwise.settings.cluster import MIN_COLUMNS, NEED_K, ClusterSettings
@@ -65,7 +65,9 @@ def cluster_genes(
         "Method %s: %d cluster(s) hold %d of %d %s.",
         *(settings.method, labels.max(), np.count_nonzero(labels), len(labels), settings.of),
     )
-    quality = judge(profiles, labels, found.stability, unsigned=settings.distance == "absolute")
+    quality = cluster_quality(
+        profiles, labels, found.stability, unsigned=settings.distance == "absolute"
+    )
     # Rounded, so that the last digit of a sum cannot reorder a tie.
     order = np.lexsort((-quality.homogeneity.round(9), labels, labels == 0))
     tree = Dendrogram(found.tree, rows) if found.tree else None
@@ -88,7 +90,15 @@ def cluster_genes(
 
 
 def label_genes(values: Floats, settings: ClusterSettings) -> Integers:
-    """The cluster of each row (or column) of (genes, samples), as `cluster_genes` numbers it."""
+    """The cluster of each gene, or of each sample, as `cluster_genes` numbers it.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     return _partition(*_profiles(values, settings), settings).labels
 
 
@@ -111,7 +121,10 @@ def _partition(values: Floats, rows: Integers, settings: ClusterSettings) -> Par
         ).labels
         rows, k = np.flatnonzero(placed), int(placed.max())
         log.info(
-            "No k was given: taking the %d %s and k = %d from auto.", len(rows), settings.of, k
+            "No k was given, so method auto chose the %d %s to cluster, and k = %d.",
+            len(rows),
+            settings.of,
+            k,
         )
         settings = settings.model_copy(update={"k": k})
     if settings.k and settings.k > len(rows):

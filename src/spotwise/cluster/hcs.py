@@ -7,20 +7,29 @@ edge and -1 for none, its weights then sum to more than 1.
 
 import numpy as np
 
-from spotwise.cluster.distances import refuse_quadratic
-from spotwise.cluster.mates import between, by_threshold
+from spotwise.cluster.distances import check_pairwise_memory
+from spotwise.cluster.mates import by_threshold, point_distances
 from spotwise.cluster.mincut import BYTES_A_PAIR, cohesive_parts
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings, Distance
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    refuse_quadratic(len(values), BYTES_A_PAIR, "hcs")
+    """Cluster the rows by HCS.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
+    check_pairwise_memory(len(values), BYTES_A_PAIR, "hcs")
     return by_threshold(values, settings, _cluster)
 
 
 def _cluster(points: Floats, distance: Distance, limit: float) -> Integers:
-    alike = between(points, points, distance) <= limit
+    alike = point_distances(points, points, distance) <= limit
     weights = (alike & alike.T).astype(np.int8) * 2 - 1  # rounding could leave an edge one-way
     np.fill_diagonal(weights, 0)
     labels = np.zeros(len(points), int)

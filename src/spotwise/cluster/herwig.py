@@ -4,7 +4,7 @@ import numpy as np
 
 from spotwise.cluster.cityblock import sum_of_gaps
 from spotwise.cluster.distances import BY_LEVEL
-from spotwise.cluster.mates import between, by_threshold, fingerprint
+from spotwise.cluster.mates import by_threshold, fingerprint, point_distances
 from spotwise.compiled import kernel
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings, Distance
@@ -15,6 +15,15 @@ _MERGE = 0.5
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
+    """Cluster the rows by sequential k-means, taking them in a random order.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     order = np.random.default_rng(settings.seed).permutation(len(values))
     labels = by_threshold(values[order], settings, _cluster).labels
     return Partition(labels[np.argsort(order)])
@@ -28,7 +37,7 @@ def _cluster(points: Floats, distance: Distance, limit: float) -> Integers:
     if len(shared := np.flatnonzero(np.bincount(groups) > 1)):
         centroids = np.array([fingerprint(points[groups == group], distance) for group in shared])
         for part in chunks(len(points), 1024):
-            apart = between(points[part], centroids, distance)
+            apart = point_distances(points[part], centroids, distance)
             labels[part] = np.where(apart.min(axis=1) <= limit, apart.argmin(axis=1) + 1, 0)
     return np.where(np.bincount(labels)[labels] > 1, labels, 0)
 
@@ -73,7 +82,7 @@ def _one_pass(
 
 @kernel
 def _apart(rows: Floats, a: int, b: int, level: bool, manhattan: bool, unsigned: bool) -> float:
-    """`mates.between` for one pair."""
+    """`mates.point_distances` for one pair."""
     if not level:
         total = np.float32(0)
         for column in range(rows.shape[1]):

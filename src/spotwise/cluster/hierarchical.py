@@ -5,7 +5,7 @@ from scipy.cluster import hierarchy
 
 from spotwise.cluster.centroid import centroid_merges
 from spotwise.cluster.cuts import cut_tree
-from spotwise.cluster.distances import BY_LEVEL, as_points, pairwise, refuse_quadratic
+from spotwise.cluster.distances import BY_LEVEL, as_points, check_pairwise_memory, pairwise
 from spotwise.cluster.leaves import order_leaves
 from spotwise.cluster.reciprocal import average_merges, ward_merges
 from spotwise.model import Floats, Partition, Tree
@@ -15,17 +15,45 @@ _DOT_PRODUCTS = ("pearson", "uncentred", "spearman")
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
+    """Build the tree from the bottom up, and cut it.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     tree = build_tree(values, settings)
     return Partition(cut_tree(tree.merges, values, settings), tree=tree)
 
 
 def build_tree(values: Floats, settings: ClusterSettings) -> Tree:
+    """The dendrogram of the rows, with its leaves ordered.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
     merges = agglomerate(values, settings.distance, settings.linkage)
     return order_leaves(merges, values, settings.distance)
 
 
 def agglomerate(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
-    """SciPy's linkage matrix of the rows."""
+    """SciPy's linkage matrix of the rows.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    linkage
+        How the distance between two clusters is measured.
+    """
     if len(values) < 2:
         return np.empty((0, 4))
     if linkage == "centroid":
@@ -40,7 +68,7 @@ def agglomerate(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
 
 def _from_all_distances(values: Floats, distance: Distance, linkage: Linkage) -> Floats:
     # SciPy works on a copy, except in single linkage, and checks it with a byte a pair.
-    refuse_quadratic(
+    check_pairwise_memory(
         len(values), 9 if linkage == "single" else 17, f"hierarchical with {linkage} linkage"
     )
     distances = pairwise(values, distance)

@@ -1,4 +1,4 @@
-"""Join the components of a mixture that are parts of one cloud of genes."""
+"""Merge the components of a mixture that are parts of one cluster."""
 
 import numpy as np
 
@@ -18,8 +18,17 @@ _TIGHTER = 0.8
 
 
 def join_parts(shapes: Floats, labels: Integers) -> Integers:
-    """Join clusters that look alike, the most alike first, if no gap lies between them or one is
-    the fringe of the other."""
+    """Merge similar clusters, the most similar first.
+
+    Two are merged if no gap lies between them, or if one is the fringe of the other.
+
+    Parameters
+    ----------
+    shapes
+        (genes, samples): centred rows of length 1.
+    labels
+        Each gene's cluster, or 0 for none.
+    """
     labels, tried = labels.copy(), set()
     sums, sizes = cluster_sums(shapes, labels), np.bincount(labels)
     while True:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spotwise.cluster.cloud import Cloud
+from spotwise.cluster.objective import Objective
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings
 
@@ -16,7 +16,7 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Fit:
+class KMeansFit:
     labels: Integers
     """From 0."""
     centres: Floats
@@ -24,37 +24,56 @@ class Fit:
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    return Partition(best_fit(Cloud.of(values, settings.distance), settings).labels + 1)
+    """Cluster the rows by k-means.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
+    return Partition(best_fit(Objective.of(values, settings.distance), settings).labels + 1)
 
 
-def best_fit(cloud: Cloud, settings: ClusterSettings) -> Fit:
-    """Fewer than k clusters come back only if fewer than k points differ."""
+def best_fit(objective: Objective, settings: ClusterSettings) -> KMeansFit:
+    """The best of several runs. It has fewer than k clusters only if fewer than k points differ.
+
+    Parameters
+    ----------
+    objective
+        The points, and the cost to minimise.
+    settings
+        The method and its options.
+    """
     rng = np.random.default_rng(settings.seed)
-    fits = (_lloyd(cloud, _seeds(cloud, settings.k or 1, rng), _SETTLED) for _ in range(_STARTS))
-    return _lloyd(cloud, min(fits, key=lambda fit: fit.cost).centres, -np.inf)
+    fits = (
+        _lloyd(objective, _seeds(objective, settings.k or 1, rng), _SETTLED) for _ in range(_STARTS)
+    )
+    return _lloyd(objective, min(fits, key=lambda fit: fit.cost).centres, -np.inf)
 
 
-def _seeds(cloud: Cloud, k: int, rng: np.random.Generator) -> Floats:
+def _seeds(objective: Objective, k: int, rng: np.random.Generator) -> Floats:
     """Greedy k-means++: draw a few points in proportion to their cost, and keep the best."""
-    chosen = [int(rng.integers(len(cloud.points)))]
-    costs = cloud.costs(cloud.points[chosen])[0]
+    chosen = [int(rng.integers(len(objective.points)))]
+    costs = objective.costs(objective.points[chosen])[0]
     while len(chosen) < k:
-        odds = np.where(costs > _ROUNDING * cloud.squares, costs, 0).astype(float)
+        odds = np.where(costs > _ROUNDING * objective.squares, costs, 0).astype(float)
         odds[chosen] = 0
         if not odds.any():
             break
         drawn = rng.choice(len(odds), 2 + int(np.log(k)), p=odds / odds.sum())
-        trials = np.minimum(cloud.costs(cloud.points[drawn]), costs)
+        trials = np.minimum(objective.costs(objective.points[drawn]), costs)
         best = trials.sum(axis=1, dtype=float).argmin()
         chosen.append(int(drawn[best]))
         costs = trials[best]
-    return cloud.points[chosen]
+    return objective.points[chosen]
 
 
-def _lloyd(cloud: Cloud, centres: Floats, tolerance: float) -> Fit:
+def _lloyd(objective: Objective, centres: Floats, tolerance: float) -> KMeansFit:
     """Only the clusters that gained or lost a point are worked out again."""
-    centres, costs = centres.copy(), cloud.costs(centres)
-    labels, cost = np.full(len(cloud.points), -1), np.inf
+    centres, costs = centres.copy(), objective.costs(centres)
+    labels, cost = np.full(len(objective.points), -1), np.inf
     for _ in range(_MAX_ROUNDS):
         before, labels = labels, costs.argmin(axis=0)
         own = costs[labels, np.arange(len(labels))]
@@ -69,6 +88,6 @@ def _lloyd(cloud: Cloud, centres: Floats, tolerance: float) -> Fit:
             break
         changed = np.union1d(labels[moved], before[moved & (before >= 0)])
         for label in changed:
-            centres[label] = cloud.centre(np.flatnonzero(labels == label), centres[label])
-        costs[changed] = cloud.costs(centres[changed])
-    return Fit(labels, centres, cost)
+            centres[label] = objective.centre(np.flatnonzero(labels == label), centres[label])
+        costs[changed] = objective.costs(centres[changed])
+    return KMeansFit(labels, centres, cost)

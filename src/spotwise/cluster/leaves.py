@@ -1,4 +1,4 @@
-"""The order of a tree's leaves: each branch may be turned round, to put like beside like."""
+"""Leaf ordering: flip the branches of a dendrogram so that similar genes lie side by side."""
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list
@@ -14,7 +14,17 @@ MOST_OPTIMAL = 1000
 
 
 def order_leaves(merges: Floats, values: Floats, distance: Distance) -> Tree:
-    """The tree with its branches turned, so that each merge's first child is drawn first."""
+    """The tree with its branches turned, so that each merge's first child is drawn first.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     if len(values) < 3:
         order = np.arange(len(values))
     elif len(values) <= MOST_OPTIMAL:
@@ -32,7 +42,17 @@ def order_leaves(merges: Floats, values: Floats, distance: Distance) -> Tree:
 
 
 def closest_ends_order(merges: Floats, values: Floats, distance: Distance) -> Integers:
-    """At each merge the two most alike end leaves meet (Gruvaeus and Wainer 1972)."""
+    """At each merge the two most alike end leaves meet (Gruvaeus and Wainer 1972).
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     points, pairs = as_points(values, distance), children(merges)
     ends = [(leaf, leaf) for leaf in range(len(points))]
     turned = [False] * (2 * len(points) - 1)
@@ -53,6 +73,13 @@ def optimal_order(merges: Floats, condensed: Floats) -> Integers:
     """The order with the least sum of distances between neighbours (Bar-Joseph et al. 2001).
 
     SciPy's `optimal_leaf_ordering` misses that least sum, by 5% on 1,000 random rows.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    condensed
+        The distances between the leaves, as `pairwise` gives them.
     """
     n, pairs, leaves = len(merges) + 1, children(merges), leaves_list(merges)
     # In the order of `leaves`, every branch is a slice.

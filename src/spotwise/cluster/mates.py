@@ -1,6 +1,6 @@
-"""How alike two genes of one cluster are, and how alike chance makes them.
+"""The similarity threshold of CLICK, CAST, HCS and sequential k-means, estimated from the data.
 
-The methods that work from a threshold take it from here.
+As in Sharan and Shamir (2000), two genes of one cluster are called mates; others are strangers.
 """
 
 import logging
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from spotwise.cluster.cityblock import cityblock
-from spotwise.cluster.distances import BY_LEVEL, BY_SHAPE, as_points, block, ranks
+from spotwise.cluster.distances import BY_LEVEL, BY_SHAPE, as_points, cross_distances, ranks
 from spotwise.cluster.profiles import unit
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings, Distance
@@ -82,7 +82,17 @@ def by_threshold(
     settings: ClusterSettings,
     method: Callable[[Floats, Distance, float], Integers],
 ) -> Partition:
-    """Run `method(points, distance, limit)` at the user's threshold, or else at the data's."""
+    """Run a method at the user's threshold, or else at the one that the data give.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    method
+        It takes the points, the distance, and the limit within which two genes are similar.
+    """
     distance, given = settings.distance, settings.threshold
     if given is None:
         return by_mates(values, settings, lambda rows, mates: method(rows, distance, mates.limit))
@@ -93,7 +103,17 @@ def by_threshold(
 def by_mates(
     values: Floats, settings: ClusterSettings, method: Callable[[Floats, Mates], Integers]
 ) -> Partition:
-    """Run `method(points, mates)`, and keep the clusters that outgrow any in shuffled data."""
+    """Run a method, and keep the clusters that are larger than any in permuted data.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    method
+        It takes the points and the fitted `Mates`.
+    """
     distance, rng = settings.distance, np.random.default_rng(settings.seed)
     points = points_of(values, distance)
     mates = _estimate(values, points, distance, rng)
@@ -113,16 +133,34 @@ def by_mates(
 
 
 def points_of(values: Floats, distance: Distance) -> Floats:
-    """Rows for `between`. For a correlation a gap takes the gene's mean, so that genes with few
-    samples in common are not alike by chance."""
+    """The rows as `point_distances` needs them.
+
+    For a correlation a gap takes the gene's mean, so that genes with few samples in common are not
+    similar by chance.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     if distance not in BY_LEVEL:
         return np.ascontiguousarray(as_points(values, distance), np.float32)
     levels = np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0).clip(1)
     return np.ascontiguousarray(values - levels, np.float32)
 
 
-def between(rows: Floats, others: Floats, distance: Distance) -> Floats:
-    """(rows, others) distances in float32. Genes with no sample in common are far apart."""
+def point_distances(rows: Floats, others: Floats, distance: Distance) -> Floats:
+    """(rows, others) distances in float32. Genes with no sample in common are far apart.
+
+    Parameters
+    ----------
+    rows, others
+        Points, as `points_of` gives them.
+    distance
+        How two genes are compared.
+    """
     if distance not in BY_LEVEL:
         alike = rows @ others.T
         if distance == "absolute":
@@ -135,12 +173,20 @@ def between(rows: Floats, others: Floats, distance: Distance) -> Floats:
     else:
         apart = np.empty((len(rows), len(others)), np.float32)
         for part in chunks(len(rows), 512):
-            apart[part] = block(rows[part], others, distance)
+            apart[part] = cross_distances(rows[part], others, distance)
     return np.asarray(np.fmin(apart, _FAR, out=apart))
 
 
 def fingerprint(members: Floats, distance: Distance) -> Floats:
-    """The mean of a cluster's points, as a point."""
+    """A cluster's centroid, which CLICK calls its fingerprint.
+
+    Parameters
+    ----------
+    members
+        The cluster's points, as `points_of` gives them.
+    distance
+        How two genes are compared.
+    """
     if distance in BY_LEVEL:
         counts = np.isfinite(members).sum(axis=0).astype(np.float32)
         return np.asarray(np.nansum(members, axis=0) / np.where(counts > 0, counts, np.nan))
@@ -150,17 +196,17 @@ def fingerprint(members: Floats, distance: Distance) -> Floats:
 
 
 def _shuffled(values: Floats, distance: Distance, rng: np.random.Generator) -> Floats:
-    """Points with each sample's values dealt out afresh, which keeps its offset and outliers."""
+    """Points with each sample's values permuted, which keeps its offset and its outliers."""
     if distance in BY_SHAPE:
         values = ranks(values) if distance == "spearman" else values
         values = values - np.nanmean(values, axis=1, keepdims=True)
     elif distance == "uncentred":
         values = values / np.sqrt(np.nanmean(values**2, axis=1, keepdims=True))
-    dealt = values.copy()
-    for column in dealt.T:
+    permuted = values.copy()
+    for column in permuted.T:
         seen = np.isfinite(column)
         column[seen] = rng.permutation(column[seen])
-    return points_of(dealt, distance)
+    return points_of(permuted, distance)
 
 
 def _estimate(
@@ -171,10 +217,12 @@ def _estimate(
     if not places:
         return None
     probes = rng.permutation(len(points))[:_PROBES]
-    neighbours, reach, pairs = _survey(points, probes, places, distance, rng)
+    neighbours, reach, pairs = _nearest_neighbours(points, probes, places, distance, rng)
     repeats = min(-(-_PROBES // len(probes)), _MAX_SHUFFLES)
     shuffles = (_shuffled(values, distance, rng) for _ in range(repeats))
-    chance = np.vstack([_survey(rows, probes, places, distance, rng)[1] for rows in shuffles])
+    chance = np.vstack(
+        [_nearest_neighbours(rows, probes, places, distance, rng)[1] for rows in shuffles]
+    )
     least, low = np.quantile(chance, [0, 0.1], axis=0)
     # Noise beats one shuffle's record half of the time, but not by the length of its tail.
     beyond = reach < least * (least / np.maximum(low, 1e-30)) ** _MARGIN
@@ -190,15 +238,15 @@ def _estimate(
     far = max(float(np.quantile(pairs, _FARTHEST)), near)
     radius = near + _WIDER * (far - near)
     mates = [np.empty(0, np.float32)]
-    for row in between(centres, points, distance) <= radius:
+    for row in point_distances(centres, points, distance) <= radius:
         some = points[rng.permutation(np.flatnonzero(row))[:6]]
         if len(some) > 1:
-            mates.append(between(some, some, distance)[np.triu_indices(len(some), 1)])
+            mates.append(point_distances(some, some, distance)[np.triu_indices(len(some), 1)])
     found = np.concatenate(mates)
     return Mates.of(found[found < _FAR], pairs) if (found < _FAR).any() else None
 
 
-def _survey(
+def _nearest_neighbours(
     points: Floats,
     probes: Integers,
     places: list[int],
@@ -208,7 +256,7 @@ def _survey(
     """Each probe's nearest genes, its distances to those at `places`, and some to any genes."""
     neighbours, reach, pairs = [], [], []
     for part in chunks(len(probes), 256):
-        apart = between(points[probes[part]], points, distance)
+        apart = point_distances(points[probes[part]], points, distance)
         apart[np.arange(len(apart)), probes[part]] = np.inf
         near = np.argpartition(apart, places[-1] - 1, axis=1)[:, : places[-1]]
         near = np.take_along_axis(near, np.take_along_axis(apart, near, 1).argsort(axis=1), 1)

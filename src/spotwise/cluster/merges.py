@@ -6,11 +6,26 @@ from spotwise.model import Floats, Integers
 
 
 def children(merges: Floats) -> list[list[int]]:
+    """The two nodes that each merge joins.
+
+    Parameters
+    ----------
+    merges
+        SciPy's linkage matrix.
+    """
     return list(merges[:, :2].astype(int).tolist())
 
 
 def as_merges(pairs: Integers, heights: Floats) -> Floats:
-    """The linkage matrix of joins that come after their children."""
+    """The linkage matrix of some merges, in their given order.
+
+    Parameters
+    ----------
+    pairs
+        (merges, 2): the nodes that are joined. Every merge comes after those of its children.
+    heights
+        The height of each merge.
+    """
     sizes = [1] * (len(pairs) + 1)
     for left, right in pairs.tolist():
         sizes.append(sizes[left] + sizes[right])
@@ -26,7 +41,15 @@ def _highest_below(pairs: Integers, heights: Floats) -> Floats:
 
 
 def by_height(pairs: Integers, heights: Floats) -> Floats:
-    """As `as_merges`, renumbered from the lowest join to the highest."""
+    """As `as_merges`, renumbered from the lowest join to the highest.
+
+    Parameters
+    ----------
+    pairs
+        (merges, 2): the nodes that are joined. Every merge comes after those of its children.
+    heights
+        The height of each merge.
+    """
     n, heights = len(pairs) + 1, _highest_below(pairs, heights)
     order = np.argsort(heights, kind="stable")
     numbers = np.arange(2 * n - 1)

@@ -32,5 +32,13 @@ _METHODS: dict[Method, Callable[[Floats, ClusterSettings], Partition]] = {
 
 
 def run_method(values: Floats, settings: ClusterSettings) -> Partition:
-    """Cluster one row or more of float64, with NaN for gaps, each with a defined similarity."""
+    """Cluster the rows by the method that the settings name.
+
+    Parameters
+    ----------
+    values
+        One row or more of float64, with NaN where missing. Each has a defined distance.
+    settings
+        The method and its options.
+    """
     return _METHODS[settings.method](values, settings)

@@ -1,4 +1,4 @@
-"""Split a graph along minimum cuts until every part holds together, for HCS and CLICK.
+"""Recursive minimum cuts of a similarity graph, for HCS and CLICK.
 
 A graph is a square matrix of weights with 0 on the diagonal. Positive weights are the edges, and
 negative ones count against a part that holds both their ends.
@@ -22,10 +22,19 @@ _MIN_DEGREE = 3
 def cohesive_parts(
     weights: Array, vertices: Integers, margin: float, *, weigh_cut: bool
 ) -> list[Integers]:
-    """Parts in which each vertex's weights sum to more than `margin`.
+    """Split a graph into parts in which every vertex is well connected.
 
-    With `weigh_cut`, the weights across the part's minimum cut must sum to more than 0 as well.
-    That cut is sought only in small parts; in a large one it is taken to be a single vertex.
+    Parameters
+    ----------
+    weights
+        The graph.
+    vertices
+        Those that are to be divided.
+    margin
+        Within a part, each vertex's weights must sum to more than this.
+    weigh_cut
+        Also require the weights across a part's minimum cut to sum to more than 0. That cut is
+        sought only in small parts; in a large one it is taken to be a single vertex.
     """
     edges = csr_array((weights > 0)[vertices])
     parts, pending = [], [vertices] if len(vertices) else []
@@ -66,7 +75,13 @@ def _split(weights: Array, vertices: Integers, margin: float, weigh_cut: bool) -
 
 
 def minimum_cut(weights: Floats) -> Booleans:
-    """One side of the lightest cut, by Stoer and Wagner's method. It overwrites the weights."""
+    """One side of the minimum cut, by Stoer and Wagner's method.
+
+    Parameters
+    ----------
+    weights
+        A graph with no negative weight. It is overwritten.
+    """
     size = len(weights)
     owner, alive = np.arange(size), np.ones(size, bool)
     side, least = owner == 0, np.inf

@@ -1,4 +1,4 @@
-"""A mixture of clusters and a background, grown for as long as a new cluster pays for itself.
+"""A mixture model of clusters and noise, grown while its penalised likelihood rises.
 
 A gene is a shape, which is a point on a sphere, and an amplitude. A cluster draws shapes from a
 spherical Cauchy distribution (Kato and McCullagh 2020) and log amplitudes from a normal one. The
@@ -19,7 +19,7 @@ MIN_SIZE = 5
 _NEIGHBOURS = 8
 _CANDIDATES = 40
 _MAX_ROUNDS = 25
-_RIVALS = 0.5
+_SIMILAR = 0.5
 _NOISE_SAMPLE = 3000
 _MAX_TIGHTNESS = 0.9995
 _MIN_SPREAD = 0.15
@@ -27,7 +27,7 @@ _MIN_SPREAD = 0.15
 
 
 @dataclass(frozen=True)
-class Genes:
+class GeneProfiles:
     """All float32; the first axis is the gene."""
 
     deviations: Floats
@@ -56,7 +56,7 @@ class Genes:
 
 
 @dataclass(frozen=True)
-class Clusters:
+class Components:
     """The first axis is the cluster."""
 
     centres: Floats
@@ -73,22 +73,30 @@ class Clusters:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return type(self)(*map(np.concatenate, pairs))
 
-    def densities(self, genes: Genes) -> tuple[Floats, Floats]:
-        """(genes, clusters): log of size times density, and each gene's pull on the centre."""
-        pull = 1 / (1 - self.tightness * correlations(genes.shapes, genes.seen, self.centres))
-        shape = genes.freedom[:, None] * np.log(pull * np.sqrt(1 - self.tightness**2))
+    def densities(self, genes: GeneProfiles) -> tuple[Floats, Floats]:
+        """(genes, clusters): log of size times density, and each gene's weight in the centre."""
+        influence = 1 / (1 - self.tightness * correlations(genes.shapes, genes.seen, self.centres))
+        shape = genes.freedom[:, None] * np.log(influence * np.sqrt(1 - self.tightness**2))
         level = ((genes.amplitude[:, None] - self.amplitude) / self.spread) ** 2 / 2
-        return shape - level + np.log(self.sizes / self.spread), pull
+        return shape - level + np.log(self.sizes / self.spread), influence
 
-    def price(self, total: int) -> Floats:
-        """What each must add to the log likelihood: the cost of stating it, in nats."""
+    def penalty(self, total: int) -> Floats:
+        """Each component's description length in nats, which its likelihood gain must exceed."""
         precision = self.sizes * self.tightness**2 / (1 - self.tightness**2)
         freedom = self.centres.shape[1] - 2
         return np.asarray(freedom / 2 * (1 + np.log1p(precision)) + np.log(total * self.sizes) + 3)
 
 
-def fit_mixture(genes: Genes, rng: np.random.Generator) -> tuple[Clusters, Floats]:
-    """The clusters, and (genes, 1 + clusters) membership with the background first."""
+def fit_mixture(genes: GeneProfiles, rng: np.random.Generator) -> tuple[Components, Floats]:
+    """The clusters, and (genes, 1 + clusters) membership with the background first.
+
+    Parameters
+    ----------
+    genes
+        The profiles to cluster.
+    rng
+        The source of every random choice.
+    """
     total = len(genes.shapes)
     neighbours = _neighbours(genes, rng)
     seeds = _seeds(genes, neighbours)
@@ -97,32 +105,34 @@ def fit_mixture(genes: Genes, rng: np.random.Generator) -> tuple[Clusters, Float
     density = _background(genes, shares[:, 0])
     best, count = -np.inf, _CANDIDATES
     for _ in range(_MAX_ROUNDS):
-        candidates = seeds.take(_promising(seeds, neighbours, density, genes, count, rng))
-        new = _worth_adding(genes, candidates, density)
+        candidates = seeds.take(_best_seeds(seeds, neighbours, density, genes, count, rng))
+        new = _select_components(genes, candidates, density)
         if not len(new.sizes):
             break
         count = min(max(_CANDIDATES, 2 * len(new.sizes)), 4 * _CANDIDATES)
         steps = 12 if 4 * len(new.sizes) > len(clusters.sizes) else 4
-        clusters, shares, density = _settle(genes, clusters.plus(new), shares[:, 0], steps)
-        score = density.sum(dtype=float) - clusters.price(total).sum()
+        clusters, shares, density = _expectation_maximisation(
+            genes, clusters.plus(new), shares[:, 0], steps
+        )
+        score = density.sum(dtype=float) - clusters.penalty(total).sum()
         if score < best + 1:
             break
         best = score
     return clusters, shares
 
 
-def _estimate(genes: Genes, shares: Floats, pull: Floats) -> Clusters:
-    """One step towards the most likely clusters, given (genes, clusters) membership."""
+def _maximisation_step(genes: GeneProfiles, shares: Floats, influence: Floats) -> Components:
+    """The M step: components that are more likely, given (genes, clusters) membership."""
     sizes = shares.sum(axis=0) + 1e-6
-    weights = shares * pull
+    weights = shares * influence
     means = weights.T @ genes.shapes / (weights.sum(axis=0)[:, None] + 1e-6)
     amplitude = genes.amplitude @ shares / sizes
     variance = np.maximum(genes.amplitude**2 @ shares / sizes - amplitude**2, 0)
     tightness = np.minimum(np.linalg.norm(means, axis=1), _MAX_TIGHTNESS)
-    return Clusters(unit(means), tightness, amplitude, np.sqrt(variance + _MIN_SPREAD**2), sizes)
+    return Components(unit(means), tightness, amplitude, np.sqrt(variance + _MIN_SPREAD**2), sizes)
 
 
-def _background(genes: Genes, share: Floats) -> Floats:
+def _background(genes: GeneProfiles, share: Floats) -> Floats:
     """Fit noise to the genes by their `share` in it; return its log of size times density."""
     standardised = genes.amplitude.std() < _MIN_SPREAD / 3
     rows = slice(None, None, -(-len(share) // _NOISE_SAMPLE))
@@ -138,7 +148,7 @@ def _background(genes: Genes, share: Floats) -> Floats:
     return np.asarray(shape + _amplitude_density(amplitude, share), np.float32)
 
 
-def _sample_noise(genes: Genes, share: Floats, *, shifted: bool) -> tuple[Floats, Floats]:
+def _sample_noise(genes: GeneProfiles, share: Floats, *, shifted: bool) -> tuple[Floats, Floats]:
     """Each sample's offset and relative precision, by Tyler's estimate, which ignores amplitude.
 
     The offsets are held below the noise. Anything larger is a pattern, and for a cluster to take.
@@ -160,7 +170,7 @@ def _sample_noise(genes: Genes, share: Floats, *, shifted: bool) -> tuple[Floats
     return offsets, weights
 
 
-def _whiten(genes: Genes, offsets: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _whiten(genes: GeneProfiles, offsets: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Each gene's residuals, their weighted sum of squares, and the sum of its weights."""
     total = genes.seen @ weights
     shifted = (genes.deviations - offsets) * genes.seen
@@ -177,7 +187,7 @@ def _amplitude_density(amplitude: Floats, share: Floats) -> Floats:
     return np.asarray(np.log(counts[bins]))
 
 
-def _neighbours(genes: Genes, rng: np.random.Generator) -> Integers:
+def _neighbours(genes: GeneProfiles, rng: np.random.Generator) -> Integers:
     """(seeds, neighbours): the genes most like each of up to 5,000 genes, itself included."""
     points = np.column_stack([genes.shapes, genes.amplitude * 0.3])
     lengths = (points**2).sum(axis=1) / 2
@@ -191,9 +201,9 @@ def _neighbours(genes: Genes, rng: np.random.Generator) -> Integers:
     )
 
 
-def _seeds(genes: Genes, neighbours: Integers) -> Clusters:
+def _seeds(genes: GeneProfiles, neighbours: Integers) -> Components:
     means, levels = genes.shapes[neighbours].mean(axis=1), genes.amplitude[neighbours]
-    return Clusters(
+    return Components(
         unit(means),
         np.minimum(np.linalg.norm(means, axis=1), _MAX_TIGHTNESS),
         levels.mean(axis=1),
@@ -202,11 +212,11 @@ def _seeds(genes: Genes, neighbours: Integers) -> Clusters:
     )
 
 
-def _promising(
-    seeds: Clusters,
+def _best_seeds(
+    seeds: Components,
     neighbours: Integers,
     density: Floats,
-    genes: Genes,
+    genes: GeneProfiles,
     count: int,
     rng: np.random.Generator,
 ) -> Integers:
@@ -224,41 +234,41 @@ def _promising(
     return np.array(chosen)
 
 
-def _worth_adding(genes: Genes, candidates: Clusters, density: Floats) -> Clusters:
-    """Grow each candidate against the mixture as it is; keep those that pay, best first."""
+def _select_components(genes: GeneProfiles, candidates: Components, density: Floats) -> Components:
+    """Fit each candidate beside the present mixture, and keep those that exceed their penalty."""
     total = len(density)
     for _ in range(12):
-        own, pull = candidates.densities(genes)
+        own, influence = candidates.densities(genes)
         rest = density[:, None] + np.log(np.maximum(1 - candidates.sizes / total, 1 / total))
-        candidates = _estimate(genes, 1 / (1 + _exp(rest - own)), pull)
+        candidates = _maximisation_step(genes, 1 / (1 + _exp(rest - own)), influence)
     own, _ = candidates.densities(genes)
     remainder = np.log(np.maximum(1 - candidates.sizes / total, 1 / total))
-    price = np.where(candidates.sizes < MIN_SIZE - 0.5, np.inf, candidates.price(total))
+    penalty = np.where(candidates.sizes < MIN_SIZE - 0.5, np.inf, candidates.penalty(total))
     own = np.ascontiguousarray(own.T)
 
     def gains(index: int) -> Floats:
         return np.asarray(_softplus(own[index] - density - remainder[index]) + remainder[index])
 
-    # A candidate's profit falls as others join, so only the leader needs a fresh look.
-    kept, profit = [], np.array([gains(index).sum() for index in range(len(own))]) - price
-    while profit.max() > 0:
-        best = int(profit.argmax())
+    # A candidate's net gain falls as others join, so only the leader's is computed again.
+    kept, net_gain = [], np.array([gains(index).sum() for index in range(len(own))]) - penalty
+    while net_gain.max() > 0:
+        best = int(net_gain.argmax())
         gain = gains(best)
-        profit[best] = gain.sum() - price[best]
-        if profit[best] > 0 and profit[best] >= profit.max():
+        net_gain[best] = gain.sum() - penalty[best]
+        if net_gain[best] > 0 and net_gain[best] >= net_gain.max():
             kept.append(best)
-            density, profit[best] = density + gain, 0
+            density, net_gain[best] = density + gain, 0
     return candidates.take(np.array(kept, int))
 
 
-def _settle(
-    genes: Genes, clusters: Clusters, noise: Floats, steps: int
-) -> tuple[Clusters, Floats, Floats]:
-    """Refit everything by expectation-maximisation, dropping clusters that no longer pay."""
+def _expectation_maximisation(
+    genes: GeneProfiles, clusters: Components, noise: Floats, steps: int
+) -> tuple[Components, Floats, Floats]:
+    """Refit everything, dropping the components that no longer exceed their penalty."""
     total = len(noise)
     while True:
         for step in range(steps):
-            own, pull = clusters.densities(genes)
+            own, influence = clusters.densities(genes)
             if step % 3 == 0:
                 background = _background(genes, noise)
             joint = np.column_stack([background, own])
@@ -268,23 +278,26 @@ def _settle(
             shares /= sums
             noise = shares[:, 0]
             if step < steps - 1:
-                clusters = _estimate(genes, shares[:, 1:], pull)
+                clusters = _maximisation_step(genes, shares[:, 1:], influence)
         density = (peak + np.log(sums))[:, 0]
-        profit = _worth(joint, density, shares) - clusters.price(total)
-        profit[clusters.sizes < MIN_SIZE - 0.5] = -np.inf
-        if profit.min(initial=1) > 0:
+        net_gain = _likelihood_gains(joint, density, shares) - clusters.penalty(total)
+        net_gain[clusters.sizes < MIN_SIZE - 0.5] = -np.inf
+        if net_gain.min(initial=1) > 0:
             return clusters, shares, density
-        clusters, steps = clusters.take(~_spare(clusters, profit)), 4
+        clusters, steps = clusters.take(~_redundant(clusters, net_gain)), 4
 
 
-def _spare(clusters: Clusters, profit: Floats) -> Array:
-    """Those that do not pay, unless a worse one is like them: either may pay without the other."""
-    rank = np.argsort(np.argsort(profit, kind="stable"))
-    rivals = (clusters.centres @ clusters.centres.T > _RIVALS) & (rank < rank[:, None])
-    return np.asarray((profit <= 0) & ~rivals.any(axis=1))
+def _redundant(clusters: Components, net_gain: Floats) -> Array:
+    """The components with no net gain, but for those that are similar to a worse one.
+
+    Of two similar components, either may have a gain once the other is gone.
+    """
+    rank = np.argsort(np.argsort(net_gain, kind="stable"))
+    similar = (clusters.centres @ clusters.centres.T > _SIMILAR) & (rank < rank[:, None])
+    return np.asarray((net_gain <= 0) & ~similar.any(axis=1))
 
 
-def _worth(joint: Floats, density: Floats, shares: Floats) -> Floats:
+def _likelihood_gains(joint: Floats, density: Floats, shares: Floats) -> Floats:
     """The log likelihood that would be lost if each cluster's genes went to the others."""
     loss = -np.log1p(-np.minimum(shares, 0.9))
     # Where one cluster has nearly all of a gene, what is left is too small to get by subtraction.

@@ -1,4 +1,4 @@
-"""Samples that differ in level give every unchanged gene one shape, which is no cluster."""
+"""Spurious clusters from unnormalised samples, whose offsets give all unchanged genes one shape."""
 
 import numpy as np
 

@@ -23,19 +23,29 @@ class Quality:
     """Each gene's correlation with its cluster's mean; NaN in cluster 0."""
 
 
-def judge(
+def cluster_quality(
     values: Floats, labels: Integers, stability: Floats | None = None, *, unsigned: bool = False
 ) -> Quality:
-    """Judge clusters that are numbered from 1 with none left out.
+    """The homogeneity, separation and silhouette of each cluster.
 
-    Separation is the correlation between cluster means, so lower is better. `unsigned` first turns
-    over the genes that mirror their cluster.
+    Separation is the correlation between cluster means, so lower is better.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    labels
+        Each gene's cluster, or 0 for none. Clusters are numbered from 1 with none left out.
+    stability
+        Each cluster's stability, if the method gives it, starting with cluster 0.
+    unsigned
+        First negate the genes that mirror their cluster.
     """
     rows = np.flatnonzero(labels)
     homogeneity = np.full(len(values), np.nan)
     genes, seen, labels = shapes(values[rows]), np.isfinite(values)[rows], labels[rows]
     if unsigned:
-        genes = _turned(genes, labels)
+        genes = _sign_aligned(genes, labels)
     sums, sizes = cluster_sums(genes, labels), np.bincount(labels)[1:]
     centres = unit(sums)
     homogeneity[rows] = _own_correlations(genes, seen, centres[labels - 1])
@@ -66,7 +76,7 @@ def judge(
     return Quality(table.fill_nan(None), homogeneity)
 
 
-def _turned(genes: Floats, labels: Integers) -> Floats:
+def _sign_aligned(genes: Floats, labels: Integers) -> Floats:
     centres = genes[np.unique(labels, return_index=True)[1]]
     for _ in range(3):
         genes = np.where((_dots(genes, centres[labels - 1]) < 0)[:, None], -genes, genes)

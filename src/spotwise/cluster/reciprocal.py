@@ -18,18 +18,31 @@ _UNKNOWN = -1
 
 
 def average_merges(unit_rows: Floats) -> Floats:
-    """Average linkage of 1 - the dot product."""
-    return by_height(*_agglomerate(_Clusters(unit_rows, ward=False)))
+    """The linkage matrix of average linkage, with 1 - the dot product as the distance.
+
+    Parameters
+    ----------
+    unit_rows
+        Complete rows of length 1.
+    """
+    return by_height(*_agglomerate(_ClusterMeans(unit_rows, ward=False)))
 
 
 def ward_merges(points: Floats) -> Floats:
+    """The linkage matrix of Ward's method.
+
+    Parameters
+    ----------
+    points
+        Complete rows.
+    """
     points = points - points.mean(axis=0)
     scale = np.abs(points).max() or 1.0
-    pairs, costs = _agglomerate(_Clusters(points / scale, ward=True))
+    pairs, costs = _agglomerate(_ClusterMeans(points / scale, ward=True))
     return by_height(pairs, 2 * scale * np.sqrt(costs))
 
 
-class _Clusters:
+class _ClusterMeans:
     """The clusters, one to a slot. float32 only shortlists neighbours; float64 picks them."""
 
     def __init__(self, points: Floats, *, ward: bool) -> None:
@@ -39,20 +52,20 @@ class _Clusters:
         self.alive = np.ones(n, bool)
         # More than rounding can add to a float32 dot product, relative to the squared lengths.
         self._slack = 2 * (columns + 8) * float(np.finfo(np.float32).eps)
-        self._rough = np.ones((n, columns + 2), np.float32)
+        self._float32 = np.ones((n, columns + 2), np.float32)
         self._scores = np.empty(max(min(_PAIRS_AT_ONCE, n * n), n), np.float32)
-        self._round(np.arange(n))
+        self._update_float32(np.arange(n))
 
     def merge(self, into: Integers, gone: Integers) -> None:
         self.sizes[into] += self.sizes[gone]
         share = (self.sizes[gone] / self.sizes[into])[:, None]
         self.means[into] += share * (self.means[gone] - self.means[into])
-        self._round(into)
-        self.alive[gone], self._rough[gone, -2] = False, _FAR
+        self._update_float32(into)
+        self.alive[gone], self._float32[gone, -2] = False, _FAR
 
     def keep(self, slots: Integers) -> None:
         self.means, self.sizes = self.means[slots], self.sizes[slots]
-        self.alive, self._rough = self.alive[slots], self._rough[slots]
+        self.alive, self._float32 = self.alive[slots], self._float32[slots]
 
     def nearest(self, slots: Integers) -> tuple[Integers, Floats]:
         """Each one's nearest cluster, the first of equals, and the cost of merging with it."""
@@ -68,17 +81,17 @@ class _Clusters:
             best[row], costs[row] = rivals[exact.argmin()], exact.min()
         return best, costs
 
-    def _round(self, slots: Integers) -> None:
+    def _update_float32(self, slots: Integers) -> None:
         means = self.means[slots]
         squares = np.einsum("ij,ij->i", means, means) if self.ward else 1
-        self._rough[slots, :-2], self._rough[slots, -2] = means, squares * (1 - self._slack) / 2
+        self._float32[slots, :-2], self._float32[slots, -2] = means, squares * (1 - self._slack) / 2
 
     def _lower_bounds(self, slots: Integers) -> Floats:
         # (-a, 1, |a|²/2) . (b, |b|²/2, 1) is half the squared distance from a to b.
-        queries = -self._rough[slots]
-        queries[:, -2], queries[:, -1] = 1, self._rough[slots, -2]
+        queries = -self._float32[slots]
+        queries[:, -2], queries[:, -1] = 1, self._float32[slots, -2]
         bounds = self._scores[: len(slots) * len(self.sizes)].reshape(len(slots), -1)
-        np.matmul(queries, self._rough.T, out=bounds)
+        np.matmul(queries, self._float32.T, out=bounds)
         if self.ward:
             inverse = (1 / self.sizes).astype(np.float32)
             for size in np.unique(inverse[slots]):
@@ -96,7 +109,7 @@ class _Clusters:
         return np.asarray(np.einsum("ij,ij->i", a, a) * weights)
 
 
-def _agglomerate(clusters: _Clusters) -> tuple[Integers, Floats]:
+def _agglomerate(clusters: _ClusterMeans) -> tuple[Integers, Floats]:
     n = len(clusters.sizes)
     pairs, heights, done = np.empty((n - 1, 2), int), np.empty(n - 1), 0
     nodes, neighbours, costs = np.arange(n), np.full(n, _UNKNOWN), np.full(n, -np.inf)

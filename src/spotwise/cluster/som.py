@@ -4,7 +4,7 @@ from math import isqrt
 
 import numpy as np
 
-from spotwise.cluster.cloud import Cloud
+from spotwise.cluster.objective import Objective
 from spotwise.compiled import kernel
 from spotwise.model import Floats, Integers, Partition
 from spotwise.settings.cluster import ClusterSettings
@@ -19,13 +19,29 @@ _LAST_RADIUS = 0.3
 
 
 def partition(values: Floats, settings: ClusterSettings) -> Partition:
-    """A label is a node's place on the grid, row by row from 1. A node may stay empty."""
-    cloud = Cloud.of(values, settings.distance)
-    return Partition(cloud.costs(fit_map(cloud, settings)).argmin(axis=0) + 1)
+    """A label is a node's place on the grid, row by row from 1. A node may stay empty.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    settings
+        The method and its options.
+    """
+    objective = Objective.of(values, settings.distance)
+    return Partition(objective.costs(fit_map(objective, settings)).argmin(axis=0) + 1)
 
 
-def fit_map(cloud: Cloud, settings: ClusterSettings) -> Floats:
-    """(nodes, columns): of several maps, the one that lies closest to the genes."""
+def fit_map(objective: Objective, settings: ClusterSettings) -> Floats:
+    """(nodes, columns): of several maps, the one that lies closest to the genes.
+
+    Parameters
+    ----------
+    objective
+        The points, and the cost to minimise.
+    settings
+        The method and its options.
+    """
     k = settings.k or 1
     rows = settings.grid_rows or max(n for n in range(1, isqrt(k) + 1) if k % n == 0)
     places = np.column_stack(np.divmod(np.arange(k), k // rows))
@@ -33,17 +49,17 @@ def fit_map(cloud: Cloud, settings: ClusterSettings) -> Floats:
     steps = min(max(_STEPS_A_NODE * k, _MIN_STEPS), _MAX_STEPS)
     rates = np.geomspace(*_RATES, steps).astype(np.float32)
     radii = np.geomspace(max(apart.max() / 2, 1.5), _LAST_RADIUS, steps)
-    seen = np.ones_like(cloud.points) if cloud.seen is None else cloud.seen
-    kind = cloud.distance == "absolute", cloud.distance == "manhattan"
+    seen = np.ones_like(objective.points) if objective.seen is None else objective.seen
+    kind = objective.distance == "absolute", objective.distance == "manhattan"
 
     def one_map(rng: np.random.Generator) -> Floats:
-        nodes = cloud.points[rng.choice(len(seen), k, replace=k > len(seen))]
+        nodes = objective.points[rng.choice(len(seen), k, replace=k > len(seen))]
         order = np.resize(rng.permutation(len(seen)), steps)
-        _train(nodes, cloud.points, seen, order, apart, rates, radii, *kind)
+        _train(nodes, objective.points, seen, order, apart, rates, radii, *kind)
         return nodes
 
     maps = in_threads(one_map, np.random.default_rng(settings.seed).spawn(_MAPS))
-    return min(maps, key=lambda nodes: cloud.costs(nodes).min(axis=0).sum(dtype=float))
+    return min(maps, key=lambda nodes: objective.costs(nodes).min(axis=0).sum(dtype=float))
 
 
 # Compiled: with numpy, `som` takes 11 times as long for 30 nodes on 6,178 x 77 values.

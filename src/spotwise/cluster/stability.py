@@ -1,4 +1,4 @@
-"""How well clusters hold when the columns are weighted at random, as in a Bayesian bootstrap."""
+"""Cluster stability, by a Bayesian bootstrap that weights the columns at random."""
 
 import numpy as np
 
@@ -10,10 +10,20 @@ _MIN_SIMILARITY = 0.5
 
 
 def with_stability(points: Floats, labels: Integers, rng: np.random.Generator) -> Partition:
-    """Each time, a clustered row goes to the centre that is nearest in angle, or to none.
+    """The partition, with each row's strength and each cluster's stability.
 
-    Its strength is how often it stays. A cluster's stability is the mean Jaccard index between its
+    In each resample, a clustered row goes to the centre that is nearest in angle, or to none. Its
+    strength is how often it stays. A cluster's stability is the mean Jaccard index between its
     members and the rows that it gets. Both are 0 for cluster 0.
+
+    Parameters
+    ----------
+    points
+        Complete rows.
+    labels
+        Each gene's cluster, or 0 for none.
+    rng
+        The source of every random choice.
     """
     placed = labels > 0
     strength = np.zeros(len(labels))

@@ -17,7 +17,15 @@ _MIN_SCORE = 3.5
 
 
 def components(values: Floats, rng: np.random.Generator) -> Floats:
-    """The rows on the principal components that outweigh any of the shuffled matrix."""
+    """Principal component scores, keeping as many as parallel analysis supports.
+
+    Parameters
+    ----------
+    values
+        (rows, columns), with NaN where a value is missing.
+    rng
+        The source of every random choice.
+    """
     deviations = centred(np.where(np.isfinite(values), shapes(values), np.nan).T).T
     variances, axes = np.linalg.eigh(deviations @ deviations.T)
     shuffled = rng.permuted(deviations, axis=0)
@@ -26,8 +34,18 @@ def components(values: Floats, rng: np.random.Generator) -> Floats:
 
 
 def group_rows(scores: Floats, rng: np.random.Generator) -> Integers:
-    """Cut Ward's tree by silhouette, among the cuts that clearly beat those of one normal cloud
-    of the same extent. If none does, there are no clusters."""
+    """Cut Ward's tree where the silhouette is best.
+
+    Only cuts that clearly beat those of a single normal distribution of the same extent count. If
+    none does, there are no clusters.
+
+    Parameters
+    ----------
+    scores
+        The rows, as `components` gives them.
+    rng
+        The source of every random choice.
+    """
     nothing = np.zeros(len(scores), int)
     if not scores.size:
         return nothing

@@ -1,4 +1,4 @@
-"""From a channel's foreground less background to intensities whose log can be taken."""
+"""Background correction, which leaves intensities whose log can be taken."""
 
 import logging
 
@@ -14,18 +14,35 @@ log = logging.getLogger(__name__)
 def correct_background(
     channel: str, net: Floats, background: Floats, se: Floats, settings: NormalizeSettings
 ) -> Floats:
-    """Positive intensities, or NaN. Only spotwise's own measurements come with an `se`."""
+    """Corrected intensities, which are positive or NaN.
+
+    Parameters
+    ----------
+    channel
+        Its name, for the log.
+    net
+        Each spot's foreground less its local background.
+    background
+        The local background, or NaN.
+    se
+        The standard error of `net`. Only spotwise's own measurements have one; otherwise it is NaN.
+    settings
+        The method and the offset.
+    """
     if settings.background == "none":
-        values, done = net + np.nan_to_num(background), "left in, as asked"
+        values, done = (
+            net + np.nan_to_num(background),
+            "not subtracted, since `background` is `none`",
+        )
     elif settings.background == "subtract":
         values, done = net, "subtracted"
     elif settings.background == "normexp":
         values, done = normexp(net), "removed by normexp"
     elif np.isfinite(se).any():
         values = np.where(net <= 0, se / 2, net)
-        done = "already off the measured signal, so not corrected again"
-    elif knee := _knee(net, background):
-        values, done = _soften(net, knee), f"subtracted, with a soft floor near {knee:.3g}"
+        done = "not corrected again, since it was subtracted when the spots were measured"
+    elif floor := _noise_level(net, background):
+        values, done = _soft_floor(net, floor), f"subtracted, with a soft floor near {floor:.3g}"
     else:
         values, done = net, "not given, and no value is negative, so nothing is corrected"
     values = values + settings.offset
@@ -35,7 +52,7 @@ def correct_background(
     return np.where(values > 0, values, np.nan)
 
 
-def _knee(net: Floats, background: Floats) -> float:
+def _noise_level(net: Floats, background: Floats) -> float:
     """The level below which a spot is mostly noise. It follows the scanner's units and gain."""
     net, background = net[np.isfinite(net)], background[background > 0]
     positive, negative = net[net > 0], net[net < 0]
@@ -50,11 +67,11 @@ def _knee(net: Floats, background: Floats) -> float:
     return float(min(max(levels), np.median(positive) / 4))
 
 
-def _soften(net: Floats, knee: float) -> Floats:
+def _soft_floor(net: Floats, floor: float) -> Floats:
     """As in the generalised log (Durbin et al. 2002, Bioinformatics 18:S105).
 
     Unlike an offset, it leaves the ratios of bright spots as they are.
     """
     # Far below zero is dirt in the background, and no evidence of a still fainter spot.
-    net = np.maximum(net, -knee)
-    return np.asarray((net + np.hypot(net, 2 * knee)) / 2)
+    net = np.maximum(net, -floor)
+    return np.asarray((net + np.hypot(net, 2 * floor)) / 2)

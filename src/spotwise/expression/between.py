@@ -1,4 +1,4 @@
-"""Make slides comparable (Yang and Thorne 2003, doi:10.1214/lnms/1215091155)."""
+"""Between-array normalisation (Yang and Thorne 2003, doi:10.1214/lnms/1215091155)."""
 
 import logging
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.expression.levels import bends, level_gap, levels, medians
+from spotwise.expression.levels import intensity_curves, level_gap, levels, medians
 from spotwise.model import Floats
 from spotwise.settings.expression import BetweenSettings
 
@@ -20,24 +20,33 @@ _FEWEST_GENES = 20
 
 
 @dataclass(frozen=True)
-class Matched:
+class NormalizedArrays:
     values: Floats
     """(spots, slides): M, or one-channel log2 signals."""
     a: Floats | None
-    stretch: Floats
+    scale_factors: Floats
     """(slides,): what each slide's standard errors must be multiplied by."""
 
 
 def normalize_between(
     values: Floats, a: Floats | None, settings: BetweenSettings, weights: Floats | None = None
-) -> Matched:
-    """Match (spots, slides) arrays of M and A, or of one-channel log2 signals if `a` is None.
+) -> NormalizedArrays:
+    """Normalise slides against each other.
 
-    NaN is missing. Spots of weight 0 are corrected like the others, but shape no correction.
+    Parameters
+    ----------
+    values
+        (spots, slides): M, or one-channel log2 signals. NaN is missing.
+    a
+        (spots, slides): A, or None for one channel.
+    settings
+        The method.
+    weights
+        (spots, slides). Spots of weight 0 are corrected like the others, but are not fitted.
     """
     method, same = settings.between, np.ones(values.shape[1])
     if method == "none" or len(same) < 2:
-        return Matched(values, a, same)
+        return NormalizedArrays(values, a, same)
 
     def usable(array: Floats) -> Floats:
         return array if weights is None else np.where(weights > 0, array, np.nan)
@@ -45,22 +54,28 @@ def normalize_between(
     if a is None:
         matched, done = _match_signals(values, usable(values), method)
         log.info("%s", done, extra={"decision": True})
-        return Matched(matched, None, same)
+        return NormalizedArrays(matched, None, same)
     if method == "auto":
         log.info("Between slides: no scaling, which would make weak and strong responses alike.")
-        return Matched(values, a, same)
+        return NormalizedArrays(values, a, same)
     if method == "scale":
-        stretch = _stretch(usable(values))
-        log.info("Between slides: ratios scaled by %.2f to %.2f.", stretch.min(), stretch.max())
-        return Matched(values * stretch, a * _stretch(usable(a)), stretch)
+        scale_factors = _scale_factors(usable(values))
+        log.info(
+            "Between slides: ratios scaled by %.2f to %.2f.",
+            scale_factors.min(),
+            scale_factors.max(),
+        )
+        return NormalizedArrays(
+            values * scale_factors, a * _scale_factors(usable(a)), scale_factors
+        )
     if method == "a_quantile":
         log.info("Between slides: A gets the same quantiles on every slide; ratios are unchanged.")
-        return Matched(values, _match_quantiles(a, usable(a)), same)
+        return NormalizedArrays(values, _match_quantiles(a, usable(a)), same)
     log.info("Between slides: both channels of every slide get the same quantiles.")
     channels = [a + values / 2, a - values / 2]
     matched = _match_quantiles(np.hstack(channels), np.hstack([usable(c) for c in channels]))
     red, green = np.hsplit(matched, 2)
-    return Matched(red - green, (red + green) / 2, same)
+    return NormalizedArrays(red - green, (red + green) / 2, same)
 
 
 def normalize_columns(
@@ -97,7 +112,7 @@ def normalize_columns(
     if intensities:
         values, done = _match_above_floor(values, method)
     elif method == "scale":
-        values = values * _stretch(values)
+        values = values * _scale_factors(values)
         done = "Log ratios were scaled to one median size in all columns (Yang et al. 2002)."
     else:
         values = _match_quantiles(values, values)
@@ -126,7 +141,10 @@ def _match_signals(values: Floats, usable: Floats, method: str) -> tuple[Floats,
         done = "Log2 signals were quantile normalised (Bolstad et al. 2003)."
         return _match_quantiles(values, usable), done
     shifts = levels(usable)
-    if method == "auto" and (curves := bends(values - shifts, usable - shifts)) is not None:
+    if (
+        method == "auto"
+        and (curves := intensity_curves(values - shifts, usable - shifts)) is not None
+    ):
         return values - shifts - curves, (
             "Log2 signals were normalised between arrays by a curve, so that at each intensity "
             "the median gene does not differ."
@@ -141,12 +159,12 @@ def _present(column: Floats) -> Floats:
     return column[np.isfinite(column)]
 
 
-def _stretch(values: Floats) -> Floats:
+def _scale_factors(values: Floats) -> Floats:
     sizes = medians(np.abs(values))
-    stretch, varied = np.ones_like(sizes), sizes > 0
+    scale_factors, varied = np.ones_like(sizes), sizes > 0
     if varied.any():
-        stretch[varied] = np.exp(np.log(sizes[varied]).mean()) / sizes[varied]
-    return stretch
+        scale_factors[varied] = np.exp(np.log(sizes[varied]).mean()) / sizes[varied]
+    return scale_factors
 
 
 def _match_quantiles(values: Floats, usable: Floats) -> Floats:

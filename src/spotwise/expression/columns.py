@@ -20,7 +20,7 @@ Kind = Literal[
 
 LARGEST_LOG = 32
 """No scanner spans more than 32 doublings."""
-ENOUGH = 20
+MIN_VALUES = 20
 """Values from which the lack of negative ones, or of small ones, says anything."""
 _MANY = 200
 """A shorter list may be of chosen genes, such as those that rise, which can look like any scale."""
@@ -33,7 +33,7 @@ _IMPOSSIBLE: dict[str, tuple[Kind, ...]] = {
 }
 
 
-def stand_ins(values: Floats) -> list[float]:
+def missing_value_codes(values: Floats) -> list[float]:
     """The numbers, such as -999, that were written for missing values.
 
     Parameters
@@ -62,7 +62,9 @@ def _stands_apart(value: float, count: int, others: Floats) -> bool:
         if value > 0:
             return bool(value > 2 * high and (count > 1 or high <= LARGEST_LOG))
         return bool(value < 2 * low and (count > 2 or value < -LARGEST_LOG))
-    among_log_intensities = value <= 0 and low > 3 and high <= LARGEST_LOG and len(others) > ENOUGH
+    among_log_intensities = (
+        value <= 0 and low > 3 and high <= LARGEST_LOG and len(others) > MIN_VALUES
+    )
     return bool(among_log_intensities or (count > 2 and value < min(3 * low, -LARGEST_LOG)))
 
 
@@ -74,7 +76,7 @@ def kind_of(values: Floats) -> Kind | None:
     values
         The column, without NaN.
     """
-    if len(values) < ENOUGH:
+    if len(values) < MIN_VALUES:
         return None
     low, median, high = np.quantile(values, [0, 0.5, 0.99])
     sizes = np.abs(values[values != 0])

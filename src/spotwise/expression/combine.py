@@ -11,7 +11,13 @@ log = logging.getLogger(__name__)
 
 
 def combine_slides(experiment: Experiment) -> pl.DataFrame:
-    """`gene`, then log2 of each sample over the reference; null where nothing measured it."""
+    """`gene`, then log2 of each sample over the reference; null where nothing measured it.
+
+    Parameters
+    ----------
+    experiment
+        From `model_slides`.
+    """
     design, rows = experiment.design, experiment.rows
     columns = dict(zip(design.samples, experiment.fit().estimates.T, strict=True))
     if design.reference is not None and design.reference in columns:

@@ -1,4 +1,4 @@
-"""A contrast as people write it, such as `(mutant 1 + mutant-2)/2 - wild type`."""
+"""Parse a contrast such as `(mutant 1 + mutant-2)/2 - wild type`."""
 
 import ast
 import math
@@ -18,6 +18,13 @@ def parse_contrast(text: str, samples: Sequence[str]) -> dict[str, float]:
     """Each sample's coefficient. They add up to 0, or are one sample or an average of samples.
 
     The longest name that fits is taken, so names need no quotes; quotes settle any doubt.
+
+    Parameters
+    ----------
+    text
+        The contrast.
+    samples
+        The names that it may use.
     """
     try:
         terms = _evaluate(ast.parse(_as_arithmetic(text, samples), mode="eval").body, samples)
@@ -39,7 +46,15 @@ def parse_contrast(text: str, samples: Sequence[str]) -> dict[str, float]:
 
 
 def describe_contrast(terms: dict[str, float], baseline: str) -> str:
-    """Which sample is over which. `baseline` is under a contrast that has one side only."""
+    """The contrast in words, such as `A over B`.
+
+    Parameters
+    ----------
+    terms
+        From `parse_contrast`.
+    baseline
+        What a contrast with one side only is compared with.
+    """
 
     def side(sign: int) -> str:
         sizes = {name: value * sign for name, value in terms.items() if value * sign > 0}

@@ -1,4 +1,4 @@
-"""Which samples the slides compare, and with what. It needs only the sample sheet."""
+"""The experimental design: which samples each slide compares. It needs only the sample sheet."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -39,7 +39,15 @@ class Design:
 
 
 def two_channel_design(slides: Sequence[Slide], reference: str | None) -> Design:
-    """Every sample over the reference, which is inferred if it is not given."""
+    """Every sample over the reference, which is inferred if it is not given.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    reference
+        The sample that the others are compared with, if the user named one.
+    """
     if not any(slide.cy3 or slide.cy5 for slide in slides) and reference is None:
         note = "No samples are named: each column is one slide's log2 of red over green."
         return replace(_columns([slide.name for slide in slides], note), baseline="green")
@@ -50,18 +58,28 @@ def two_channel_design(slides: Sequence[Slide], reference: str | None) -> Design
         note = "Every slide compares a sample with itself: values are log2 of red over green."
         return replace(_columns([cy3 for cy3, _ in dyed], note), baseline="itself in green")
     _check_connected(dyed, names, reference or names[0])
-    reference, why = (reference, "as set") if reference else _infer_reference(dyed, names)
+    why = "the reference that you chose"
+    if not reference:
+        reference, why = _infer_reference(dyed, names)
     samples = [name for name in names if name != reference]
     index = {name: n for n, name in enumerate(samples)} | {reference: -1}
     note = f"Values are log2 of each sample over `{reference}`, {why}."
     if selves := [slide.name for slide in slides if slide.cy3 == slide.cy5]:
-        note += f" One sample in both dyes adds nothing, so left out: {', '.join(selves)}."
+        note += f" Slides with the same sample in both dyes are left out: {', '.join(selves)}."
     pairs = tuple((index[cy5], index[cy3]) for cy3, cy5 in dyed)
     return Design(_titles(samples), pairs, note, reference)
 
 
 def one_channel_design(slides: Sequence[Slide], reference: str | None) -> Design:
-    """A column for each sample, the reference too: it is subtracted after the fit."""
+    """A column for each sample, the reference too: it is subtracted after the fit.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    reference
+        The sample that the others are compared with, if the user named one.
+    """
     for slide in slides:
         if slide.cy3 and slide.cy5 and slide.cy3 != slide.cy5:
             raise SpotwiseError(
@@ -79,12 +97,24 @@ def one_channel_design(slides: Sequence[Slide], reference: str | None) -> Design
 def surviving_design(
     slides: Sequence[Slide], used: Sequence[Slide], reference: str | None, *, one_channel: bool
 ) -> Design:
-    """Of the slides that are used. The reference is that of the whole sheet."""
+    """The design of the slides that passed their checks, with the whole sheet's reference.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    used
+        The slides that passed.
+    reference
+        The sample that the others are compared with, if the user named one.
+    one_channel
+        Whether the slides have a single channel.
+    """
     make = one_channel_design if one_channel else two_channel_design
     planned = make(slides, reference)
     if planned.reference and all(planned.reference not in (s.cy3, s.cy5, s.name) for s in used):
         raise SpotwiseError(
-            f"every slide of the reference `{planned.reference}` failed its checks; mend one of "
+            f"every slide of the reference `{planned.reference}` failed its checks; correct one of "
             "them, or set another `reference`"
         )
     design = make(used, planned.reference)
@@ -95,7 +125,17 @@ def surviving_design(
 def unlinked_slides(
     slides: Sequence[Slide], used: Collection[str], reference: str | None
 ) -> list[str]:
-    """The used two-channel slides that no chain of used slides links to the reference."""
+    """The used two-channel slides that no chain of used slides links to the reference.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    used
+        The names of the slides that passed.
+    reference
+        The sample that the others are compared with, if the user named one.
+    """
     if len(used) == len(slides) or not all(slide.cy3 and slide.cy5 for slide in slides):
         return []
     if (start := two_channel_design(slides, reference).reference) is None:
@@ -106,7 +146,15 @@ def unlinked_slides(
 
 
 def group_design(groups: Sequence[str], reference: str | None = None) -> Design:
-    """The columns of a finished matrix, each in a group."""
+    """The design of a finished matrix, whose columns fall into groups.
+
+    Parameters
+    ----------
+    groups
+        The group of each column.
+    reference
+        The sample that the others are compared with, if the user named one.
+    """
     if not groups:
         raise SpotwiseError("no column of the matrix has a group; name the group of each")
     _check_reference(reference, list(groups))
@@ -161,7 +209,7 @@ def _infer_reference(dyed: list[tuple[str, str]], names: list[str]) -> tuple[str
     common = [name for name in names if all(name in pair for pair in compared)]
     if len(common) == 1:
         return common[0], "the one sample on every slide"
-    remedy = "set `reference` to " + ("turn them over" if common else "choose another")
+    remedy = "set `reference` to " + ("reverse the ratios" if common else "choose another")
     controls = [name for name in common or names if _CONTROL.search(name)]
     if len(controls) == 1:
         return controls[0], f"which is named like a control; {remedy}"

@@ -1,4 +1,4 @@
-"""Test every gene for a change, by moderated t."""
+"""Differential expression, by the moderated t test."""
 
 import logging
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from spotwise.errors import SpotwiseError
 from spotwise.expression.contrast import describe_contrast, parse_contrast
 from spotwise.expression.design import Design, group_design
 from spotwise.expression.experiment import Experiment
-from spotwise.expression.linear import Fit, fit_design
+from spotwise.expression.linear import LinearFit, fit_design
 from spotwise.expression.moderated import fit_prior
 from spotwise.fdr import q_values
 from spotwise.model import Booleans, Floats
@@ -20,9 +20,17 @@ log = logging.getLogger(__name__)
 
 
 def call_changes(experiment: Experiment, contrast: str) -> pl.DataFrame:
-    """`gene log2_fold_change t p_value q_value se df`, the rows' other labels and `comparison`.
+    """Test each gene for a contrast.
 
-    The smallest P value comes first, and rows that could not be tested last.
+    The result has `gene log2_fold_change t p_value q_value se df`, the rows' other labels and
+    `comparison`. The smallest P value comes first, and rows that could not be tested last.
+
+    Parameters
+    ----------
+    experiment
+        From `model_slides`.
+    contrast
+        Such as `A - B` or `(A + B)/2 - C`. A single sample is compared with the reference.
     """
     coefficients, comparison = _coefficients(contrast, experiment.design)
     rows = experiment.rows
@@ -34,7 +42,19 @@ def call_changes(experiment: Experiment, contrast: str) -> pl.DataFrame:
 def call_matrix_changes(
     matrix: pl.DataFrame, groups: Sequence[str], contrast: str, reference: str | None = None
 ) -> pl.DataFrame:
-    """As `call_changes`, on log2 values with a group for each column; `""` leaves one out."""
+    """As `call_changes`, for a finished matrix.
+
+    Parameters
+    ----------
+    matrix
+        `gene`, then a column of log2 values for each sample.
+    groups
+        The group of each column, in order. `""` leaves a column out.
+    contrast
+        Such as `A - B` or `(A + B)/2 - C`. A single sample is compared with the reference.
+    reference
+        The group that a contrast with one side is compared with.
+    """
     if len(groups) != matrix.width - 1:
         raise SpotwiseError(
             f"the matrix has {matrix.width - 1} columns of values, but {len(groups)} groups are "
@@ -66,7 +86,7 @@ def _coefficients(contrast: str, design: Design) -> tuple[Floats, str]:
 
 
 def _tested(
-    rows: pl.DataFrame, fit: Fit, coefficients: Floats, counted: Booleans, comparison: str
+    rows: pl.DataFrame, fit: LinearFit, coefficients: Floats, counted: Booleans, comparison: str
 ) -> pl.DataFrame:
     involved = coefficients != 0
     change = fit.estimates[:, involved] @ coefficients[involved]

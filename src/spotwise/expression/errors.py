@@ -1,6 +1,6 @@
-"""The error model of a single slide: how far an unchanged gene strays at each intensity.
+"""The error model of a single slide: the null distribution of M at each intensity.
 
-Most genes are taken not to change, so the slide's own scatter is the null distribution.
+Most genes are taken not to change, so the slide's own scatter gives that distribution.
 """
 
 import numpy as np
@@ -16,12 +16,24 @@ _BAND, _BANDS = 150, 25
 _MEDIAN_SQUARE = 0.4549  # of a standard normal
 _FREEDOMS = (5, 6, 8, 12, 20, 50, 200)
 """Heavier tails than these would explain away the genes that changed."""
-_BODY = 4
+_NULL_RANGE = 4
 """In robust SDs. What lies beyond may be real change, and does not shape the null."""
 
 
 def error_model(a: Floats, m: Floats, se: Floats, usable: Booleans) -> tuple[Floats, Floats]:
-    """Each spot's SD if unchanged, and its two-sided P value. `se` may be NaN throughout."""
+    """Each spot's standard deviation if it is unchanged, and its two-sided P value.
+
+    Parameters
+    ----------
+    a
+        Each spot's mean log2 intensity.
+    m
+        Each spot's normalised log2 ratio.
+    se
+        The standard error of `m`, which may be NaN throughout.
+    usable
+        The spots that the model is fitted to.
+    """
     if usable.sum() < MIN_SPOTS:
         return np.full_like(m, np.nan), np.full_like(m, np.nan)
     known = np.isfinite(se)
@@ -30,7 +42,7 @@ def error_model(a: Floats, m: Floats, se: Floats, usable: Booleans) -> tuple[Flo
     centres, extra = _extra_variance(a[usable], m[usable] ** 2, own[usable])
     sd = np.sqrt(own + np.interp(a, centres, extra)) + 0 * m
     z = np.abs(m) / sd
-    scale, freedom = _fit_body(z[usable])
+    scale, freedom = _fit_null_t(z[usable])
     # The scatter is itself an estimate, and a median uses about a third of its spots.
     freedom = 1 / (1 / freedom + 3 / usable.sum())
     return sd, np.maximum(2 * stdtr(freedom, -z / scale), _SMALLEST_P)
@@ -49,9 +61,9 @@ def _extra_variance(a: Floats, squares: Floats, own: Floats) -> tuple[Floats, Fl
     return centres, np.exp(logs)
 
 
-def _fit_body(z: Floats) -> tuple[float, float]:
+def _fit_null_t(z: Floats) -> tuple[float, float]:
     """The scale and degrees of freedom of a Student's t, fitted to the body of `z` alone."""
-    counts, edges = np.histogram(z, 70, (0, _BODY))
+    counts, edges = np.histogram(z, 70, (0, _NULL_RANGE))
     scales = np.geomspace(0.5, 1.5, 111)
     freedoms = np.array(_FREEDOMS)[:, None, None]
     t = (edges[1:] + edges[:-1]) / 2 / scales[:, None]

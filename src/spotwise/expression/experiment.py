@@ -1,4 +1,4 @@
-"""Join the slides that passed their checks, and settle what each value counts for."""
+"""An experiment: the slides that passed their checks, and the variance of each of their values."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,16 +10,16 @@ import polars as pl
 from spotwise.errors import SpotwiseError
 from spotwise.expression.check.verdicts import decide, examine_slides, log_verdicts, used_slides
 from spotwise.expression.design import Design, surviving_design
-from spotwise.expression.gather import Measured, gather_slides
+from spotwise.expression.gather import GatheredSlides, gather_slides
 from spotwise.expression.linear import (
-    CHECKED,
+    MIN_FREEDOM,
     MIN_VARIANCE,
-    Fit,
+    LinearFit,
     Pairs,
     extra_variance,
     fit_design,
 )
-from spotwise.expression.outliers import judge_slides
+from spotwise.expression.outliers import replicate_agreement
 from spotwise.expression.swaps import POSSIBLE_SWAP, refuse_swaps
 from spotwise.model import Floats, Slide, Verdicts
 from spotwise.settings.expression import BetweenSettings
@@ -34,7 +34,7 @@ _SURVEYED_GENES = 4000
 @dataclass(frozen=True)
 class Experiment:
     rows: pl.DataFrame
-    """See `Measured.rows`."""
+    """See `GatheredSlides.rows`."""
     values: Floats
     variances: Floats
     """(rows, slides): all that is known of a value's noise, but for its gene's own scale."""
@@ -43,7 +43,7 @@ class Experiment:
     slides: pl.DataFrame
     """`Verdicts.slides`, then `genes correlation spread outlier weight`, for all slides."""
 
-    def fit(self, contrast: Floats | None = None) -> Fit:
+    def fit(self, contrast: Floats | None = None) -> LinearFit:
         return fit_design(
             self.values,
             self.variances,
@@ -108,14 +108,29 @@ def model_slides(
 
 def model_experiment(
     slides: Sequence[Slide],
-    measured: Measured,
+    measured: GatheredSlides,
     reference: str | None,
     settings: CombineSettings,
     *,
     sheet: Sequence[Slide] = (),
 ) -> Experiment:
-    """Of slides that are all used. `sheet` has those that failed as well. In place of a verdict,
-    each slide gets the `doubt` that its replicates cast on it."""
+    """Estimate the variances and the slides' weights.
+
+    In place of a verdict, each slide gets a `doubt`: what its replicates show to be wrong with it.
+
+    Parameters
+    ----------
+    slides
+        The slides that are used.
+    measured
+        Their values, from `gather_slides`.
+    reference
+        The sample that the others are compared with, if the user named one.
+    settings
+        How they are weighted.
+    sheet
+        All slides, including those that failed.
+    """
     design = surviving_design(sheet or slides, slides, reference, one_channel=measured.one_channel)
     log.info("%s", design.note)
     genes = np.flatnonzero(measured.is_gene & np.isfinite(measured.values).any(axis=1))
@@ -136,14 +151,14 @@ def model_experiment(
     if has_dye and settings.dye_bias == "fit":
         if not fit_design(values, own, design.pairs, dye_variance=np.inf).dye_precision.any():
             raise SpotwiseError(
-                "no dye swap or loop tells dye bias from the samples; set `dye_bias` to `auto`"
+                "dye bias can be fitted only with a dye swap or a loop; set `dye_bias` to `auto`"
             )
         dye_variance = np.inf
         log.info("Each gene's dye bias is fitted.")
     elif dye_variance:
         log.info("Genes' own dye bias, of SD %.2f in log2, is allowed for.", dye_variance**0.5)
 
-    agreement = judge_slides(values, (own + between) / weights, design.pairs, dye_variance)
+    agreement = replicate_agreement(values, (own + between) / weights, design.pairs, dye_variance)
     kept = np.array([slide.verdict == "pass" for slide in slides])
     demoted = agreement.outlier & (settings.outliers == "downweight") & ~kept
     slide_weights = np.where(demoted, agreement.spread**-2, 1)
@@ -170,7 +185,7 @@ def model_experiment(
 
 
 def _with_doubts(verdicts: pl.DataFrame, among_replicates: pl.DataFrame) -> pl.DataFrame:
-    """What the replicates have against a slide is part of its verdict."""
+    """Add to each slide's verdict what its replicates show to be wrong with it."""
     doubt, reasons = pl.col("doubt").fill_null("").str.strip_chars(), pl.col("reasons")
     new = ~reasons.str.contains(doubt, literal=True)
     return (
@@ -195,7 +210,7 @@ def _shared_variances(
         # With nothing left over, dye bias cannot be told from noise, and counts as noise.
         dye_variance = 0.0
         fit = fit_design(values, own / weights, pairs)
-    if not (fit.freedom > CHECKED).any():
+    if not (fit.freedom > MIN_FREEDOM).any():
         return 0.0, 0.0
     # The weights depend on the variance between slides, and its estimate on the weights.
     for _ in range(2):

@@ -14,12 +14,12 @@ from spotwise.settings.expression import BetweenSettings
 
 _STRAY = 2.0
 """Standard deviations from its gene's mean beyond which a spot counts for less."""
-_HEARD_COPIES = 4
+_MAX_COPIES = 4
 """One id on hundreds of spots, such as `unknown`, must not speak for all replicate spots."""
 
 
 @dataclass(frozen=True)
-class Measured:
+class GatheredSlides:
     rows: pl.DataFrame
     """`gene name kind A` of each row; by spot, `block row column` too. A is the mean intensity."""
     values: Floats
@@ -42,33 +42,44 @@ def gather_slides(
     *,
     by_spot: bool = False,
     use_errors: bool = True,
-) -> Measured:
-    """Match the slides to each other, and merge the spots of a gene unless `by_spot`.
+) -> GatheredSlides:
+    """Normalise the slides against each other, and merge the spots of each gene.
 
-    `tables` yields each slide's normalised spots; only one is held at a time.
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    tables
+        Each slide's normalised spots. Only one is held at a time.
+    between
+        The method of normalisation.
+    by_spot
+        Keep every position apart, and merge nothing.
+    use_errors
+        Weight the spots by their standard errors.
     """
     spots, (values, a, errors, weights), one_channel = _stack(slides, tables, by_spot)
-    shaping = weights if by_spot else weights * (spots["kind"] == "gene").to_numpy()[:, None]
-    matched = normalize_between(values, None if one_channel else a, between, shaping)
+    fit_weights = weights if by_spot else weights * (spots["kind"] == "gene").to_numpy()[:, None]
+    matched = normalize_between(values, None if one_channel else a, between, fit_weights)
     values = matched.values
-    errors *= matched.stretch if use_errors else 0
+    errors *= matched.scale_factors if use_errors else 0
     levels = values if one_channel else a
     seen = np.isfinite(levels)
     sums, counts = levels.sum(axis=1, where=seen), seen.sum(axis=1)
-    del a, levels, shaping, matched
+    del a, levels, fit_weights, matched
     if by_spot:
-        rows, groups, heard = spots, np.arange(len(spots)), np.zeros(len(spots), bool)
+        rows, groups, counted = spots, np.arange(len(spots)), np.zeros(len(spots), bool)
     else:
         rows = spots.unique(["gene", "kind"], keep="first", maintain_order=True).drop("copy")
         groups = _find(spots, rows, ["gene", "kind"]).to_numpy()
-        heard = ((spots["copy"] < _HEARD_COPIES) & (spots["kind"] == "gene")).to_numpy()
+        counted = ((spots["copy"] < _MAX_COPIES) & (spots["kind"] == "gene")).to_numpy()
     mean_a = pl.Series(np.bincount(groups, sums)) / pl.Series(np.bincount(groups, counts))
     rows = rows.with_columns(A=mean_a)
     # In place, since hundreds of slides fill a good part of the memory.
     for n in range(len(slides)):
-        merged = _merge_spots(values[:, n], errors[:, n], weights[:, n], groups, heard)
+        merged = _merge_spots(values[:, n], errors[:, n], weights[:, n], groups, counted)
         values[: len(rows), n], errors[: len(rows), n], weights[: len(rows), n] = merged
-    return Measured(
+    return GatheredSlides(
         rows, values[: len(rows)], errors[: len(rows)], weights[: len(rows)], one_channel
     )
 
@@ -184,13 +195,13 @@ def _grown(old: Floats, spots: int) -> Floats:
 
 
 def _merge_spots(
-    values: Floats, errors: Floats, weights: Floats, groups: Integers, heard: Booleans
+    values: Floats, errors: Floats, weights: Floats, groups: Integers, counted: Booleans
 ) -> tuple[Floats, Floats, Floats]:
     """One slide's mean of each group of spots by precision, its variance and its weight."""
     count = groups.max() + 1
     usable = np.isfinite(values) & (weights > 0)
     values, errors, weights = values[usable], errors[usable], weights[usable]
-    groups, heard, stated = groups[usable], heard[usable], np.isfinite(errors)
+    groups, counted, stated = groups[usable], counted[usable], np.isfinite(errors)
     if not stated.all():
         # A spot of unknown precision must not outweigh the others.
         errors = np.where(stated, errors, np.quantile(errors[stated], 0.9) if stated.any() else 0)
@@ -206,11 +217,11 @@ def _merge_spots(
     for _ in range(3 if np.count_nonzero(best) < len(groups) else 1):
         precision = shares / (own + between)
         means, variances = average(precision)
-        freedom = (1 - precision * variances[groups]) * heard
+        freedom = (1 - precision * variances[groups]) * counted
         between = extra_variance(values - means[groups], freedom, own)
     # Of three or more, one that is dusty or too faint to show the change can be outvoted.
-    voting = np.bincount(groups)[groups] > 2
-    for _ in range(5 if voting.any() else 0):
-        strays = voting * (values - means[groups]) ** 2 / (own + between) / _STRAY**2
+    replicated = np.bincount(groups)[groups] > 2
+    for _ in range(5 if replicated.any() else 0):
+        strays = replicated * (values - means[groups]) ** 2 / (own + between) / _STRAY**2
         means, variances = average(shares / (own + between) / np.maximum(strays, 1))
     return means, variances, np.where(best > 0, best, np.nan)

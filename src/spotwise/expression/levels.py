@@ -1,4 +1,4 @@
-"""How the levels of one-channel arrays differ, overall and at each intensity."""
+"""Differences in level between one-channel arrays, overall and at each intensity."""
 
 from itertools import pairwise
 
@@ -57,7 +57,7 @@ def level_gap(values: Floats) -> float:
     return float(min(np.ptp(means), max(np.ptp(levels(values)), np.ptp(levels(bright)))))
 
 
-def bends(values: Floats, usable: Floats) -> Floats | None:
+def intensity_curves(values: Floats, usable: Floats) -> Floats | None:
     """What each value owes to its array's level at that intensity, or None if that is only chance.
 
     Dark probes read the background and bright ones the amount of sample, so no one shift serves

@@ -11,7 +11,7 @@ from spotwise.model import Booleans, Floats, Integers
 
 MIN_VARIANCE = 0.02**2
 """Replicates never agree better than this, whatever their pixels say."""
-CHECKED = 1e-6
+MIN_FREEDOM = 1e-6
 """The least freedom of a value that other slides can check."""
 
 _MIN_RESIDUALS = 10
@@ -22,7 +22,7 @@ Pairs = Sequence[tuple[int, int]]
 
 
 @dataclass(frozen=True)
-class Fit:
+class LinearFit:
     estimates: Floats
     """(genes, samples); NaN where a gene's slides do not link the sample to the reference."""
     residuals: Floats
@@ -48,17 +48,28 @@ def fit_design(
     *,
     dye_variance: float = 0,
     contrast: Floats | None = None,
-) -> Fit:
-    """Least squares on (genes, slides) values with NaN for gaps. See `Design.pairs`.
+) -> LinearFit:
+    """Fit each gene by weighted least squares.
 
-    A gene's dye bias adds to all its slides alike. It is a random effect of `dye_variance`: 0
-    leaves it out, and infinity makes it an ordinary coefficient.
+    Parameters
+    ----------
+    values
+        (genes, slides), with NaN where a value is missing.
+    variances
+        The variance of each value.
+    pairs
+        The samples that each slide compares; see `Design.pairs`.
+    dye_variance
+        A gene's dye bias adds to all its slides alike, and is a random effect of this variance.
+        0 leaves it out, and infinity makes it a fixed effect.
+    contrast
+        Each sample's coefficient in the contrast whose variance is wanted.
     """
     ends = np.array(pairs)
     count, width = len(values), ends.max() + 1
     contrast = np.zeros(width) if contrast is None else contrast
     parts = list(_independent_parts(ends))
-    fit = Fit(
+    fit = LinearFit(
         np.empty((count, width)),
         np.empty(values.shape),
         np.empty(values.shape),
@@ -67,18 +78,27 @@ def fit_design(
     step = max(_CELLS_AT_ONCE // max(len(ends), *(design.size for *_, design in parts)), 1)
     for start in range(0, count, step):
         genes = slice(start, start + step)
-        some = _fit_some(values[genes], variances[genes], parts, dye_variance, contrast)
+        some = _fit_chunk(values[genes], variances[genes], parts, dye_variance, contrast)
         for name, whole in vars(fit).items():
             whole[genes] = getattr(some, name)
     return fit
 
 
 def extra_variance(residuals: Floats, freedom: Floats, variances: Floats) -> float:
-    """The variance to add to `variances` for replicates to disagree as much as they do.
+    """The variance component that replicates show beyond their known errors.
 
     It matches the median of the squared standardised residuals, so outliers do not count.
+
+    Parameters
+    ----------
+    residuals
+        Of a fit to the replicates.
+    freedom
+        1 - the leverage of each.
+    variances
+        The known variance of each.
     """
-    checked = freedom > CHECKED
+    checked = freedom > MIN_FREEDOM
     if checked.sum() < _MIN_RESIDUALS:
         return MIN_VARIANCE
     excess = residuals[checked] ** 2 / freedom[checked] / _MEDIAN_CHI_SQUARE - variances[checked]
@@ -96,17 +116,20 @@ def _independent_parts(ends: Integers) -> Iterator[tuple[Integers, Integers, Flo
         yield samples, slides, (ends[slides, :1] == samples) * 1.0 - (ends[slides, 1:] == samples)
 
 
-def _fit_some(
+def _fit_chunk(
     values: Floats,
     variances: Floats,
     parts: list[tuple[Integers, Integers, Floats]],
     dye_variance: float,
     contrast: Floats,
-) -> Fit:
-    """The dye term joins all parts, so it comes last, from what the samples leave of a constant."""
+) -> LinearFit:
+    """Fit each independent part of the design, and then the dye term, which all parts share.
+
+    `aliased` is the part of a constant that the samples explain, and `unaliased` the rest.
+    """
     count = len(values)
-    estimates, mimics = np.zeros((2, len(contrast), count)).transpose(0, 2, 1)
-    weights, residuals, freedom, unmimicked = np.zeros((4, *values.T.shape)).transpose(0, 2, 1)
+    estimates, aliased = np.zeros((2, len(contrast), count)).transpose(0, 2, 1)
+    weights, residuals, freedom, unaliased = np.zeros((4, *values.T.shape)).transpose(0, 2, 1)
     contrast_variance = np.zeros(count)
     for samples, slides, design in parts:
         y = values[:, slides]
@@ -121,28 +144,28 @@ def _fit_some(
         if contrast[samples].any():
             contrast_variance += covariance @ contrast[samples] @ contrast[samples]
         if dye_variance:
-            mimics[:, samples] = np.einsum("gij,gj->gi", covariance, w @ design)
-            unmimicked[:, slides] = used * (1 - mimics[:, samples] @ design.T)
+            aliased[:, samples] = np.einsum("gij,gj->gi", covariance, w @ design)
+            unaliased[:, slides] = used * (1 - aliased[:, samples] @ design.T)
 
     squares = np.einsum("gs,gs,gs->g", weights, residuals, residuals)
     degrees = freedom.sum(axis=1)
     dye, precision = np.zeros((2, count))
     if dye_variance:
-        pull = weights * unmimicked
-        precision = (pull * unmimicked).sum(axis=1)
+        weighted = weights * unaliased
+        precision = (weighted * unaliased).sum(axis=1)
         precision[precision < 1e-12 * weights.sum(axis=1)] = 0
         total = precision + 1 / dye_variance
-        doubt = np.divide(1, total, out=np.zeros(count), where=total > 0)
-        evidence = (pull * residuals).sum(axis=1)
-        dye = evidence * doubt
-        estimates -= dye[:, None] * mimics
-        residuals -= dye[:, None] * unmimicked
-        freedom -= pull * unmimicked * doubt[:, None]
+        posterior_variance = np.divide(1, total, out=np.zeros(count), where=total > 0)
+        evidence = (weighted * residuals).sum(axis=1)
+        dye = evidence * posterior_variance
+        estimates -= dye[:, None] * aliased
+        residuals -= dye[:, None] * unaliased
+        freedom -= weighted * unaliased * posterior_variance[:, None]
         squares = np.maximum(squares - dye * evidence, 0)
-        contrast_variance += (mimics @ contrast) ** 2 * doubt
+        contrast_variance += (aliased @ contrast) ** 2 * posterior_variance
         if np.isinf(dye_variance):
             degrees -= precision > 0
-    return Fit(
+    return LinearFit(
         estimates, residuals, freedom, squares, degrees.round(), contrast_variance, dye, precision
     )
 

@@ -11,10 +11,21 @@ _GROUPS = 600
 def loess(
     x: Floats, y: Floats, weights: Floats, *, span: float, iterations: int
 ) -> tuple[Floats, Floats]:
-    """Fit a curve to finite points with positive weights; return its knots for `np.interp`.
+    """Fit a curve, and return its knots and their heights for `np.interp`.
 
     Lines are fitted at a fixed number of knots. Neighbouring points share one kernel weight, but
     keep their own robustness weight, so the cost is linear in the number of points.
+
+    Parameters
+    ----------
+    x, y
+        The points, which are finite.
+    weights
+        A positive weight for each.
+    span
+        The share of the total weight in each local fit.
+    iterations
+        The number of fits. Each after the first gives less weight to outliers.
     """
     order = np.argsort(x, kind="stable")
     middle = x[order[len(x) // 2]]
@@ -28,9 +39,9 @@ def loess(
     terms = np.stack([np.ones_like(x), x, x * x, y, x * y])
 
     curve = np.full(len(knots), np.median(y))
-    trust = weights
+    robust_weights = weights
     for iteration in range(1, iterations + 1):
-        sums = np.add.reduceat(terms * trust, starts, axis=1) @ kernel.T
+        sums = np.add.reduceat(terms * robust_weights, starts, axis=1) @ kernel.T
         seen = sums[0] > 0
         mean_x, mean_xx, mean_y, mean_xy = sums[1:, seen] / sums[0, seen]
         spread = mean_xx - mean_x**2
@@ -39,15 +50,24 @@ def loess(
             curve = np.interp(knots, knots[seen], mean_y + slope * (knots[seen] - mean_x))
         if iteration == iterations:
             break
-        misses = np.abs(y - np.interp(x, knots, curve))
-        limit = 6 * weighted_median(misses, weights)
+        residuals = np.abs(y - np.interp(x, knots, curve))
+        limit = 6 * weighted_median(residuals, weights)
         if limit < 1e-9:
             break
-        trust = weights * np.maximum(1 - (misses / limit) ** 2, 0) ** 2
+        robust_weights = weights * np.maximum(1 - (residuals / limit) ** 2, 0) ** 2
     return knots + middle, curve
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:
+    """The value with half the weight on either side.
+
+    Parameters
+    ----------
+    values
+        Finite numbers.
+    weights
+        A positive weight for each.
+    """
     if weights.min() == weights.max():
         return float(np.median(values))
     # As `np.quantile` with weights, whose overhead was a quarter of a slide's normalisation.

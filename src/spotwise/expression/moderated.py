@@ -8,7 +8,15 @@ from spotwise.model import Floats
 
 
 def fit_prior(variances: Floats, degrees: Floats) -> tuple[float, float]:
-    """The prior's variance and degrees of freedom, from the moments of the log variances."""
+    """The prior's variance and degrees of freedom, from the moments of the log variances.
+
+    Parameters
+    ----------
+    variances
+        Each gene's residual variance.
+    degrees
+        The degrees of freedom of each.
+    """
     # Rounded values can agree exactly, and the log of 0 would swamp all other genes.
     floor = 1e-5 * np.median(variances[variances > 0])
     half = degrees / 2

@@ -1,4 +1,4 @@
-"""One slide, from measured spots to normalised log ratios with P values."""
+"""Within-array normalisation: from a slide's measured spots to log ratios with P values."""
 
 import logging
 
@@ -8,7 +8,7 @@ import polars as pl
 from spotwise.errors import SpotwiseError
 from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
-from spotwise.expression.overstated import mend_backgrounds
+from spotwise.expression.overstated import lower_backgrounds
 from spotwise.expression.spot_columns import numbers, with_defaults
 from spotwise.expression.within import MIN_SPOTS, dye_bias
 from spotwise.model import POSITION, Booleans, Floats, settled_weight
@@ -46,7 +46,7 @@ def normalize_slide(
         # Which row a spot is in changes nothing about its dye bias.
         spots = spots.with_columns(weight=settled_weight(spots))
     if settings.background == "auto":
-        spots = mend_backgrounds(spots)
+        spots = lower_backgrounds(spots)
     if "red" in spots and "green" in spots:
         values = _two_channels(spots, settings, keep_unusable)
     elif "signal" in spots:
@@ -55,7 +55,7 @@ def normalize_slide(
                 "this slide has one channel, and so no dye bias for `within` or `span` to act on; "
                 "remove them, and use `between` to match the slides to each other"
             )
-        log.info("One channel: there is no dye bias to remove, so the signal is only logged.")
+        log.info("One channel: there is no dye bias to remove, so only log2 is taken.")
         signal = _intensity(spots, "signal", settings)
         values = {
             "log2_signal": np.log2(signal),
@@ -98,14 +98,14 @@ def _two_channels(
             "check the slide's grid and layout, or leave it out of the sample sheet"
         )
     if settings.within == "auto":
-        shaping = weights * genes
+        fit_weights = weights * genes
     elif settings.within == "control":
-        shaping = weights * _controls(spots, measured, settings)
+        fit_weights = weights * _controls(spots, measured, settings)
     else:
         # A method that is asked for by name is run as published: on all spots but the faulty.
         only_empty = (spots["flags"] == "empty").to_numpy()
-        shaping = np.where(only_empty, 1, weights) * np.isfinite(m)
-    normalized = m - dye_bias(a, m, np.nan_to_num(shaping), spots, settings)
+        fit_weights = np.where(only_empty, 1, weights) * np.isfinite(m)
+    normalized = m - dye_bias(a, m, np.nan_to_num(fit_weights), spots, settings)
 
     se = numbers(spots, "log2_ratio_se")
     scatter, p_values = error_model(a, normalized, se, genes)

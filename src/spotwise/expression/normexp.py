@@ -1,4 +1,4 @@
-"""A measurement as exponential signal plus normal noise.
+"""Normexp background correction: a measurement is exponential signal plus normal noise.
 
 Ritchie et al. 2007 (doi:10.1093/bioinformatics/btm412); Silver et al. 2009
 (doi:10.1093/biostatistics/kxn042). The fit maximises the saddle-point likelihood.
@@ -16,7 +16,13 @@ _LOG_BOUNDS = (-14, 5)
 
 
 def normexp(values: Floats) -> Floats:
-    """Each spot's expected signal, which is positive. NaN stays NaN."""
+    """Each spot's expected signal, which is positive. NaN stays NaN.
+
+    Parameters
+    ----------
+    values
+        Each spot's foreground less its background.
+    """
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) < 4 or ordered[0] == ordered[-1]:
         return values

@@ -1,4 +1,4 @@
-"""Find slides that stray from their replicates much further than the others do."""
+"""Outlier slides, which differ from their replicates much more than the others do."""
 
 from dataclasses import dataclass
 
@@ -26,8 +26,24 @@ class Agreement:
     outlier: Booleans
 
 
-def judge_slides(values: Floats, variances: Floats, pairs: Pairs, dye_variance: float) -> Agreement:
-    """A bad slide also spoils its replicates' residuals, so weights and noise are found in turn."""
+def replicate_agreement(
+    values: Floats, variances: Floats, pairs: Pairs, dye_variance: float
+) -> Agreement:
+    """How well each slide agrees with its replicates.
+
+    A bad slide also spoils its replicates' residuals, so weights and noise are estimated in turn.
+
+    Parameters
+    ----------
+    values
+        (genes, slides), with NaN where a value is missing.
+    variances
+        The variance of each value.
+    pairs
+        The samples that each slide compares; see `Design.pairs`.
+    dye_variance
+        As for `fit_design`.
+    """
     factors = np.ones(len(pairs))
     for _ in range(20):
         fit = fit_design(values, variances * factors, pairs, dye_variance=dye_variance)

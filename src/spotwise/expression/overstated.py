@@ -1,4 +1,4 @@
-"""A local background that is brighter than what lies under the spots.
+"""Overestimated local background, which is brighter than what lies under the spots.
 
 Printed DNA can keep dye off the glass, so that a spot with no signal is darker than its
 surroundings. Subtracting those takes too much from every spot, and inflates the ratios.
@@ -35,7 +35,7 @@ class _Floor:
     """Whether the darkest spots lie further below their background than noise explains."""
 
 
-def mend_backgrounds(spots: pl.DataFrame) -> pl.DataFrame:
+def lower_backgrounds(spots: pl.DataFrame) -> pl.DataFrame:
     """Lower an overstated background to the level of the darkest spots, and raise the signals.
 
     Parameters

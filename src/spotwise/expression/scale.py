@@ -1,4 +1,4 @@
-"""Whether a matrix holds logs or linear values, and its values as log2."""
+"""Detect whether a matrix holds logs or linear values, and convert it to log2."""
 
 import logging
 import math
@@ -9,7 +9,7 @@ import polars as pl
 import polars.selectors as cs
 
 from spotwise.errors import SpotwiseError
-from spotwise.expression.columns import ENOUGH, LARGEST_LOG, check_columns, stand_ins
+from spotwise.expression.columns import LARGEST_LOG, MIN_VALUES, check_columns, missing_value_codes
 from spotwise.model import Floats
 from spotwise.settings.tables import MatrixSettings
 
@@ -35,7 +35,9 @@ class Scaled:
     """What the values were taken for and what was done to them, in sentences."""
 
 
-def as_log2(matrix: pl.DataFrame, settings: MatrixSettings, source: str = "as set") -> Scaled:
+def as_log2(
+    matrix: pl.DataFrame, settings: MatrixSettings, source: str = "given in the settings"
+) -> Scaled:
     """Check each column's scale, and convert the values to log2.
 
     Parameters
@@ -51,7 +53,7 @@ def as_log2(matrix: pl.DataFrame, settings: MatrixSettings, source: str = "as se
     values = _present(matrix)
     if not values.size:
         raise SpotwiseError("every value is missing")
-    if found := stand_ins(values):
+    if found := missing_value_codes(values):
         marks = " or ".join(f"{value:g}" for value in found)
         names = [column.name for column in matrix.select(cells) if column.is_in(found).any()]
         steps.append(f"{np.isin(values, found).sum():,} values of {marks} were taken as missing.")
@@ -109,7 +111,7 @@ def _refuse_impossible_logs(columns: dict[str, Floats], scale: str) -> None:
 def _decide(values: Floats) -> str:
     low, median, high = np.quantile(values, [0.01, 0.5, 0.99])
     negative = np.mean(values < 0)
-    enough = values.size >= ENOUGH
+    enough = values.size >= MIN_VALUES
     near_one = 0.5 <= median <= 2
     if enough and negative and not (np.abs(values) < 1).any():
         if np.median(np.abs(values)) < 4:

@@ -9,6 +9,11 @@ def net_signals(spots: pl.DataFrame) -> pl.DataFrame:
     """Replace each `C_foreground` with `C`, less its background, and add `log2_ratio`.
 
     The ratio is red over green, whatever the program wrote, and missing unless both are positive.
+
+    Parameters
+    ----------
+    spots
+        An imported spot table.
     """
     names = {c: c.removesuffix("_foreground") for c in spots.columns if c.endswith("_foreground")}
     if not names or not {*POSITION, "flags", "weight"} <= {*spots.columns}:

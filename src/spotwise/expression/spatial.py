@@ -1,4 +1,4 @@
-"""A smooth surface under a slide's log ratios, for uneven hybridisation and washing."""
+"""Spatial normalisation: a smooth trend in the log ratios, from uneven hybridisation or washing."""
 
 import numpy as np
 
@@ -11,7 +11,19 @@ WINDOW = 150
 
 
 def surface(x: Floats, y: Floats, values: Floats, weights: Floats, iterations: int) -> Floats:
-    """A robust Gaussian-weighted mean at every spot. Those of weight 0 do not shape it."""
+    """A robust Gaussian-weighted mean at every spot.
+
+    Parameters
+    ----------
+    x, y
+        The spots' positions.
+    values
+        Their log ratios.
+    weights
+        Their weights. Spots of weight 0 are not fitted.
+    iterations
+        The number of robust fits.
+    """
     fitted = weights > 0
     x, y = x - x.min(), y - y.min()
     extent = max(x.max(), y.max())
@@ -29,11 +41,11 @@ def surface(x: Floats, y: Floats, values: Floats, weights: Floats, iterations: i
     values, weights = values[fitted], weights[fitted]
     level = np.full(len(x), weighted_median(values, weights))
     for _ in range(iterations):
-        misses = np.abs(values - level[fitted])
-        limit = 6 * weighted_median(misses, weights) + 1e-9
-        trust = weights * np.maximum(1 - (misses / limit) ** 2, 0) ** 2
+        residuals = np.abs(values - level[fitted])
+        limit = 6 * weighted_median(residuals, weights) + 1e-9
+        robust_weights = weights * np.maximum(1 - (residuals / limit) ** 2, 0) ** 2
         # One spot's worth of zero holds the surface down where spots are sparse.
-        level = smooth(trust * values) / (smooth(trust) + weights.mean())
+        level = smooth(robust_weights * values) / (smooth(robust_weights) + weights.mean())
     return level
 
 

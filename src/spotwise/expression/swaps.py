@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 
 from spotwise.errors import SpotwiseError
-from spotwise.expression.gather import Measured
+from spotwise.expression.gather import GatheredSlides
 from spotwise.expression.linear import Pairs, fit_design
 from spotwise.model import Booleans, Floats, Slide
 
@@ -44,8 +44,18 @@ class Swaps:
     """Their smaller changes run against a dye swap's, which dye bias could explain."""
 
 
-def refuse_swaps(slides: Sequence[Slide], measured: Measured, pairs: Pairs) -> list[int]:
-    """Raise for a likely swap, and return the slides on which one is possible."""
+def refuse_swaps(slides: Sequence[Slide], measured: GatheredSlides, pairs: Pairs) -> list[int]:
+    """Raise for a likely swap, and return the slides on which one is possible.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    measured
+        Their values, from `gather_slides`.
+    pairs
+        The samples that each slide compares; see `Design.pairs`.
+    """
     changed = measured.is_gene & (np.abs(measured.values) > _CHANGE).any(axis=1)
     variances = measured.variances[changed] / measured.weights[changed]
     levels = np.nan_to_num(measured.rows["A"].to_numpy(), nan=-np.inf)
@@ -79,7 +89,7 @@ def _find_swaps(
         replicates[frozenset(pair)].append(slide)
     # Among hundreds of slides, some pair's noise is opposed by chance.
     compared = sum(max(len(s) * (len(s) - 1) // 2, 1) for s in replicates.values())
-    verdicts = partial(_verdicts, chi_square=4 + 2 * np.log(compared))
+    agreement = partial(_sign_agreement, chi_square=4 + 2 * np.log(compared))
     likely, possible = [], []
     for slides in replicates.values():
         ratios, errors = values[:, slides], variances[:, slides]
@@ -94,17 +104,17 @@ def _find_swaps(
             alike = np.eye(2, dtype=bool)
         ratios *= turns
         np.sqrt(errors, out=errors)
-        small = verdicts(ratios, np.maximum(_CHANGE, _ERRORS * errors))
-        far = verdicts(ratios, np.maximum(_BEYOND_DYE_BIAS, _FAR_OUT * errors), _MIN_SHARE * genes)
+        small = agreement(ratios, np.maximum(_CHANGE, _ERRORS * errors))
+        far = agreement(ratios, np.maximum(_BEYOND_DYE_BIAS, _FAR_OUT * errors), _MIN_SHARE * genes)
         many = _MIN_SHARE_OF_BRIGHT * _BRIGHT_SHARE * genes
         limits = np.maximum(_BEYOND_DYE_BIAS, _ERRORS * errors[bright])
-        large = np.sign(far + verdicts(ratios[bright], limits, many))
+        large = np.sign(far + agreement(ratios[bright], limits, many))
         likely += _outvoted(slides, np.where(alike & (large == 0), small, large))
         possible += _outvoted(slides, np.where(large == 0, small, large))
     return Swaps(sorted(likely), sorted(possible))
 
 
-def _verdicts(
+def _sign_agreement(
     ratios: Floats, thresholds: Floats, enough: float = 0, *, chi_square: float
 ) -> Floats:
     """(slides, slides): 1 where the genes that change on both agree, -1 where not, 0 if unclear."""
@@ -117,8 +127,8 @@ def _verdicts(
     return np.where(clear, np.sign(lead), 0)
 
 
-def _outvoted(slides: list[int], verdicts: Floats) -> list[int]:
-    outvoted = (verdicts < 0).any(axis=1) & (verdicts.sum(axis=1) <= 0)
+def _outvoted(slides: list[int], agreement: Floats) -> list[int]:
+    outvoted = (agreement < 0).any(axis=1) & (agreement.sum(axis=1) <= 0)
     if not outvoted.any():
-        outvoted = (verdicts < 0).any(axis=1)
+        outvoted = (agreement < 0).any(axis=1)
     return [slide for slide, out in zip(slides, outvoted, strict=False) if out]

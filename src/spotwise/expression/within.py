@@ -1,4 +1,4 @@
-"""The dye bias within one slide (Yang et al. 2002, doi:10.1093/nar/30.4.e15)."""
+"""Dye bias within one slide, by loess (Yang et al. 2002, doi:10.1093/nar/30.4.e15)."""
 
 import logging
 from collections.abc import Sequence
@@ -28,14 +28,28 @@ _UNEVEN = 4
 def dye_bias(
     a: Floats, m: Floats, weights: Floats, spots: pl.DataFrame, settings: NormalizeSettings
 ) -> Floats:
-    """What to subtract from each M. Only spots of positive weight shape it."""
+    """The bias to subtract from each M.
+
+    Parameters
+    ----------
+    a
+        Each spot's mean log2 intensity.
+    m
+        Each spot's log2 of red over green.
+    weights
+        Each spot's weight in the fit, which may be 0.
+    spots
+        The spot table, for the blocks and positions.
+    settings
+        The method and its span.
+    """
     usable = weights > 0
     count = int(usable.sum())
     if settings.within == "none":
-        log.info("The ratios are not normalised, as asked.")
+        log.info("The ratios are not normalised, since `within` is `none`.")
         return np.zeros_like(m)
     if count < MIN_SPOTS:
-        log.warning("Only %d usable spots: too few to tell dye bias, so none is removed.", count)
+        log.warning("No dye bias is removed, since %d usable spots are too few to fit it.", count)
         return np.zeros_like(m)
     if settings.within == "median" or count < MIN_WINDOW:
         why = "" if settings.within == "median" else ", too few for a loess curve"
@@ -71,7 +85,11 @@ def dye_bias(
         message = "Print-tip loess in %d of %d blocks; global loess in those under %d usable spots."
         log.info(message, len(own), len(tips), needed)
     else:
-        why = "" if own or not by_tip else f"; no block has {needed} for its own"
+        why = (
+            ""
+            if own or not by_tip
+            else f"; no block has the {needed} that a curve of its own needs"
+        )
         log.info("Global loess on %d usable spots%s.", count, why)
     return bias + uneven
 

@@ -1,4 +1,4 @@
-"""From the rows of an annotation file to every term of every gene."""
+"""Filter GO annotations, and propagate each to its term's ancestors."""
 
 import logging
 import re
@@ -36,7 +36,17 @@ def annotate(
     evidence: str | None = None,
     exclude_evidence: str | None = None,
 ) -> GeneTerms:
-    """Drop NOT, ND and unwanted evidence, bring old term ids up to date, and propagate upwards."""
+    """Drop NOT, ND and unwanted evidence, bring old term ids up to date, and propagate upwards.
+
+    Parameters
+    ----------
+    annotations
+        The annotations, as `read_go` gives them.
+    ontology
+        The terms, as `read_go` gives them.
+    evidence, exclude_evidence
+        Evidence codes to keep, and to leave out, separated by commas.
+    """
     terms, ids = current_terms(ontology), resolve_ids(ontology)
     stated = annotations.filter(~pl.col("negated"), pl.col("evidence").ne_missing("ND"))
     wanted = _with_evidence(stated, evidence, exclude_evidence)

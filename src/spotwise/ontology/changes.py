@@ -6,7 +6,15 @@ from spotwise.errors import SpotwiseError
 
 
 def up_and_down(changes: pl.DataFrame, max_q_value: float) -> pl.DataFrame:
-    """`gene cluster` of the tested genes: `up`, `down`, or `0` for those that did not change."""
+    """`gene cluster` of the tested genes: `up`, `down`, or `0` for those that did not change.
+
+    Parameters
+    ----------
+    changes
+        A table from `call_changes`.
+    max_q_value
+        Genes with a q-value up to this count as changed.
+    """
     change, called = pl.col("log2_fold_change"), pl.col("q_value") <= max_q_value
     cluster = (
         pl.when(called & (change > 0))

@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 from spotwise import fdr
 from spotwise.errors import SpotwiseError
 from spotwise.ontology.annotate import GeneTerms
-from spotwise.ontology.graph import climb, parent_matrix, resolve_ids
+from spotwise.ontology.graph import parent_matrix, resolve_ids, with_ancestors
 from spotwise.ontology.measured import BREADTHS, Lookup, breadths, look_up, terms_of
 from spotwise.ontology.population import Population, population_of
 from spotwise.ontology.redundancy import representatives
 from spotwise.ontology.scoring import Scorer, classic, elim, parent_child, smallest_by_chance
-from spotwise.ontology.statistics import against_null
+from spotwise.ontology.statistics import westfall_young
 from spotwise.settings.ontology import EnrichSettings
 
 log = logging.getLogger(__name__)
@@ -46,9 +46,19 @@ def enrich_clusters(
 ) -> pl.DataFrame:
     """Test each cluster for every term that has a measured gene. The result has `SCHEMA`.
 
-    `clusters` is `gene cluster`. A term's background is all its genes, those of cluster 0 too, that
-    have an annotation in the term's namespace. `ontology` and `annotations` are as `read_obo` and
-    `read_annotations` give.
+    A term's background is all the given genes, those of cluster 0 too, that have an annotation in
+    the term's namespace.
+
+    Parameters
+    ----------
+    clusters
+        `gene cluster`, for every measured gene.
+    ontology
+        The terms, as `read_go` gives them.
+    annotations
+        The annotations, as `read_go` gives them.
+    settings
+        The test, the correction, and the annotations to use.
     """
     settings = settings or EnrichSettings()
     lookup = look_up(clusters["gene"], ontology, annotations, settings)
@@ -58,7 +68,17 @@ def enrich_clusters(
 def enrich_matched(
     clusters: pl.DataFrame, lookup: Lookup, settings: EnrichSettings
 ) -> pl.DataFrame:
-    """As `enrich_clusters`, for genes that have been looked up."""
+    """As `enrich_clusters`, for genes that have been looked up.
+
+    Parameters
+    ----------
+    clusters
+        `gene cluster`, for every measured gene.
+    lookup
+        From `look_up`.
+    settings
+        The test, the correction, and the annotations to use.
+    """
     known = lookup.known
     measured = (
         clusters.select("cluster", name="gene")
@@ -128,7 +148,7 @@ def _tests(
                 "these gene sets have none; use `classic`"
             )
         if settings.test == "elim":
-            score = elim(member, population, climb(parents[tested], parents)[:, tested])
+            score = elim(member, population, with_ancestors(parents[tested], parents)[:, tested])
         else:
             score = parent_child(member, population, measured @ parents[tested].T)
     terms = known.terms.select(
@@ -156,7 +176,7 @@ def _test_cluster(genes: pl.DataFrame, tests: _Tests, settings: EnrichSettings) 
         q_values = np.minimum(p_values * len(p_values), 1)
     else:
         random = population.clusters_like(places, settings.permutations, settings.seed)
-        q_values = against_null(p_values, smallest_by_chance(tests.score, random))
+        q_values = westfall_young(p_values, smallest_by_chance(tests.score, random))
     hits = tests.member[places].T.tocsr()
     rows = (
         tests.terms.with_row_index()

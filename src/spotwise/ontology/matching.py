@@ -1,4 +1,4 @@
-"""Which gene of the annotation file each of the user's names means."""
+"""Identifier mapping: match the user's gene names to the genes of the annotation file."""
 
 import logging
 
@@ -43,11 +43,21 @@ def match_genes(
     min_matched: float,
     probes: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
-    """`name id step identity`, a row for each distinct name.
+    """Match names to genes. The result is `name id step identity`, a row for each distinct name.
 
     `id` is null where no single gene fits. `step` says how the name matched or why it did not.
-    Names of one gene share an `identity`, matched or not: count genes by it. `probes` is
-    `probe gene`; a name that it lacks is looked up as it is.
+    Names of one gene share an `identity`, matched or not: count genes by it.
+
+    Parameters
+    ----------
+    names
+        The user's gene names.
+    annotations
+        The annotations, as `read_go` gives them.
+    min_matched
+        Raise if less than this share of the names match.
+    probes
+        `probe gene`, if the names are probes. A name that it lacks is looked up as it is.
     """
     genes = annotations.select("database", "id", "symbol", "synonyms").unique(maintain_order=True)
     genes = genes.with_columns(gene_ids(genes), stated_id="id")
@@ -79,7 +89,7 @@ def match_genes(
             "name", "id", "step", identity=pl.coalesce("id:" + pl.col("id"), "?" + folded("gene"))
         )
     )
-    _judge(matches, genes, min_matched)
+    _check_matched(matches, genes, min_matched)
     return matches
 
 
@@ -88,6 +98,11 @@ def gene_ids(annotations: pl.DataFrame) -> pl.Expr:
 
     An accession names a protein, and a gene may have several. They take the id of the organism's
     own database if the file has one. Two such ids with one symbol stay two genes.
+
+    Parameters
+    ----------
+    annotations
+        The annotations, as `read_go` gives them.
     """
     protein = pl.col("id").str.contains(_UNIPROT) | pl.col("database").eq_missing("UniProtKB")
     merged = (
@@ -104,7 +119,13 @@ def gene_ids(annotations: pl.DataFrame) -> pl.Expr:
 
 
 def match_summary(matches: pl.DataFrame) -> dict[str, str]:
-    """How many names each step of `match_genes` matched or lost, with examples of the lost."""
+    """How many names each step of `match_genes` matched or lost, with examples of the lost.
+
+    Parameters
+    ----------
+    matches
+        From `match_genes`.
+    """
     repeats = matches.filter(~pl.col("identity").is_first_distinct())["name"]
     return {
         "names": str(len(matches)),
@@ -147,7 +168,7 @@ def _look_up(names: pl.Series, genes: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([*steps, pending.with_columns(step=pl.lit("unknown"))], how="diagonal")
 
 
-def _judge(matches: pl.DataFrame, genes: pl.DataFrame, min_matched: float) -> None:
+def _check_matched(matches: pl.DataFrame, genes: pl.DataFrame, min_matched: float) -> None:
     total, matched = len(matches), matches["id"].count()
     expected = total * _coverage(matches, genes)
     if total and (not matched or matched < min_matched * expected):
@@ -192,14 +213,34 @@ def _at(matches: pl.DataFrame, step: str) -> pl.Series:
 
 
 def folded(column: str) -> pl.Expr:
+    """A column of text, trimmed and in upper case.
+
+    Parameters
+    ----------
+    column
+        Its name.
+    """
     return pl.col(column).str.strip_chars().str.to_uppercase()
 
 
 def counted(values: pl.Series) -> str:
+    """The number of values, with some examples, for a summary.
+
+    Parameters
+    ----------
+    values
+        Names or ids.
+    """
     return f"{len(values)} ({examples(values)})" if len(values) else "0"
 
 
 def examples(values: pl.Series) -> str:
-    """A few values from all over a column, since its first rows are often not typical."""
+    """A few values from all over a column, since its first rows are often not typical.
+
+    Parameters
+    ----------
+    values
+        Names or ids.
+    """
     values = values.drop_nulls().unique(maintain_order=True)
     return ", ".join(values.gather_every(max(len(values) // 4, 1)).head(4)) or "(none)"

@@ -32,18 +32,46 @@ def look_up(
     settings: AnnotationSettings,
     probes: pl.DataFrame | None = None,
 ) -> Lookup:
-    """Find the genes that `names` mean, and their terms."""
+    """Find the genes that `names` mean, and their terms.
+
+    Parameters
+    ----------
+    names
+        The user's gene names.
+    ontology
+        The terms, as `read_go` gives them.
+    annotations
+        The annotations, as `read_go` gives them.
+    settings
+        Which annotations are used, and how many names must match.
+    probes
+        `probe gene`, if the names are probes. A name that it lacks is looked up as it is.
+    """
     matches = match_genes(names, annotations, settings.min_matched, probes)
     known = annotate(annotations, ontology, settings.evidence, settings.exclude_evidence)
     return Lookup(matches, known, ontology)
 
 
 def terms_of(known: GeneTerms, rows: pl.Series) -> csr_array:
-    """(gene, term) for the given rows of `known`. A null row is a gene with no terms."""
+    """The boolean (gene, term) matrix of some genes.
+
+    Parameters
+    ----------
+    known
+        Each gene's terms, from `annotate`.
+    rows
+        Each gene's row of `known`, or null for a gene with no terms.
+    """
     places, shape = rows.is_not_null().arg_true().to_numpy(), (len(rows), len(known.genes))
     return incidence(places, rows.drop_nulls().to_numpy(), shape) @ known.member
 
 
 def breadths(known: GeneTerms) -> Integers:
-    """Each term's place in `BREADTHS`, by its genes in the whole annotation file."""
+    """Each term's place in `BREADTHS`, by its genes in the whole annotation file.
+
+    Parameters
+    ----------
+    known
+        Each gene's terms, from `annotate`.
+    """
     return np.asarray(np.digitize(known.member.sum(axis=0), _BREADTH_LIMITS))

@@ -1,4 +1,4 @@
-"""The genes among which each term is tested: those with an annotation in its namespace.
+"""The background population of each term: the genes with an annotation in its namespace.
 
 Well-studied genes are both annotated and expressed, so a cluster is rich in annotated genes. If the
 others were counted, it would seem rich in every large term.
@@ -39,7 +39,17 @@ class Population:
 
 
 def population_of(member: csr_array, namespaces: pl.Series, tested: Integers) -> Population:
-    """The population of the `tested` columns of a (gene, term) matrix of all terms."""
+    """The background populations of the tested terms.
+
+    Parameters
+    ----------
+    member
+        (measured gene, term), boolean, for all terms.
+    namespaces
+        Each term's namespace.
+    tested
+        The columns of the terms that are tested.
+    """
     names, column = np.unique(namespaces.fill_null("").to_numpy(), return_inverse=True)
     within = incidence(np.arange(len(column)), column, (len(column), len(names)))
     return Population((member @ within).toarray(), column[tested])

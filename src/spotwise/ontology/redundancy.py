@@ -1,4 +1,4 @@
-"""From hundreds of near-identical terms to a few, and to one name for a cluster."""
+"""Redundancy reduction: group overlapping terms, and choose one to name each cluster."""
 
 from textwrap import shorten
 
@@ -15,9 +15,14 @@ _NAME_LENGTH = 50
 
 
 def representatives(hits: csr_array) -> Integers:
-    """For each row of a (term, gene) matrix, best term first, the row that stands for it.
+    """For each term, the row of the term that represents it.
 
-    A term joins the most alike of the representatives before it, or else becomes one.
+    A term joins the most similar of the representatives before it, or else becomes one.
+
+    Parameters
+    ----------
+    hits
+        (term, gene), boolean, with the best term first.
     """
     sizes = np.diff(hits.indptr).astype(float)
     chosen, likeness = np.arange(len(sizes)), np.zeros(len(sizes))
@@ -33,10 +38,18 @@ def representatives(hits: csr_array) -> Integers:
 
 
 def name_clusters(genes: pl.DataFrame, terms: pl.DataFrame, significance: float) -> pl.DataFrame:
-    """`cluster name term q_value` for the clusters of `genes`; null where no term is significant.
+    """`cluster name term q_value` of each cluster; null where no term is significant.
 
-    `terms` is best first. A very broad term, such as `cytoplasm`, says little and is the last
-    resort.
+    A very broad term, such as `cytoplasm`, says little and is the last resort.
+
+    Parameters
+    ----------
+    genes
+        `gene cluster`.
+    terms
+        From `enrich_clusters`, best first.
+    significance
+        The largest q-value of a term that may name a cluster.
     """
     best = (
         terms.filter(pl.col("q_value") <= significance, pl.col("fold") > 1)

@@ -1,7 +1,6 @@
-"""Three ways to give every term a p-value for one set of genes.
+"""The classic, parent-child and elim enrichment tests.
 
-Each is made from `member`, a boolean (measured gene, tested term) matrix, and the terms'
-population. It is then called with the rows of a cluster's genes.
+Each returns a scorer, which takes the rows of a cluster's genes and gives every term's P value.
 """
 
 from collections.abc import Callable, Iterable
@@ -21,7 +20,15 @@ ELIM_CUTOFF = 0.01
 
 
 def classic(member: csr_array, population: Population) -> Scorer:
-    """Each term by itself, against its whole population."""
+    """Each term by itself, against its whole population.
+
+    Parameters
+    ----------
+    member
+        (measured gene, tested term), boolean.
+    population
+        The terms' backgrounds.
+    """
     sizes, totals = member.sum(axis=0), population.count()
     tail = partial(hypergeometric_tail, known={})
     return lambda genes: tail(_counts(member, genes), sizes, population.count(genes), totals)
@@ -31,6 +38,15 @@ def parent_child(member: csr_array, population: Population, within: csr_array) -
     """Each term against the genes `within` any of its parents (Grossmann et al. 2007, union).
 
     A term with no parent is tested against its whole population.
+
+    Parameters
+    ----------
+    member
+        (measured gene, tested term), boolean.
+    population
+        The terms' backgrounds.
+    within
+        (measured gene, tested term): whether the gene is in any parent of the term.
     """
     sizes, pools = member.sum(axis=0), within.sum(axis=0)
     orphan = pools == 0
@@ -47,7 +63,16 @@ def parent_child(member: csr_array, population: Population, within: csr_array) -
 def elim(member: csr_array, population: Population, ancestors: csr_array) -> Scorer:
     """Each term without the genes of the significant terms below it (Alexa et al. 2006).
 
-    `ancestors` is (term, term above it), at any distance. Eliminated genes stay in the totals.
+    Eliminated genes stay in the totals.
+
+    Parameters
+    ----------
+    member
+        (measured gene, tested term), boolean.
+    population
+        The terms' backgrounds.
+    ancestors
+        (term, term above it), at any distance.
     """
     genes_of, below, totals = member.T.tocsr(), ancestors.T.tocsr(), population.count()
     levels, waiting = [], np.ones(member.shape[1], bool)
@@ -69,7 +94,15 @@ def elim(member: csr_array, population: Population, ancestors: csr_array) -> Sco
 
 
 def smallest_by_chance(score: Scorer, clusters: Iterable[Integers]) -> Floats:
-    """The best p-value of each of some random clusters."""
+    """The best p-value of each of some random clusters.
+
+    Parameters
+    ----------
+    score
+        One of the tests.
+    clusters
+        The rows of each random cluster's genes.
+    """
     return np.array([score(genes).min(initial=1) for genes in clusters])
 
 

@@ -1,4 +1,4 @@
-"""Genes grouped by process directly, with no clustering."""
+"""GO slims: group genes by broad biological process, with no clustering."""
 
 import logging
 
@@ -18,7 +18,17 @@ _TITLES = ("term", "name", "genes")
 
 
 def slim_terms(known: GeneTerms, ontology: pl.DataFrame, slim: pl.Series | None) -> pl.DataFrame:
-    """The processes among the ids of `slim`; else the ontology's generic slim; else broad ones."""
+    """The processes among the ids of `slim`; else the ontology's generic slim; else broad ones.
+
+    Parameters
+    ----------
+    known
+        Each gene's terms, from `annotate`.
+    ontology
+        The terms, as `read_go` gives them.
+    slim
+        The ids of the user's slim, if there is one.
+    """
     processes = known.terms.with_columns(breadth=breadths(known)).filter(
         ~pl.col("namespace").is_in(["molecular_function", "cellular_component"]),
         pl.col("name") != pl.col("namespace"),
@@ -40,7 +50,18 @@ def group_by_process(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`gene term name`, and `term name genes` with each sample's mean, largest process first.
 
-    `matches` is `name id`. The rows of one gene are averaged first, so that it counts once.
+    The rows of one gene are averaged first, so that it counts once.
+
+    Parameters
+    ----------
+    expression
+        `gene`, then a column of log2 values for each sample.
+    matches
+        From `match_genes`.
+    known
+        Each gene's terms, from `annotate`.
+    processes
+        From `slim_terms`.
     """
     samples = expression.columns[1:]
     if clash := [title for title in samples if title in _TITLES]:
@@ -54,11 +75,11 @@ def group_by_process(
     place, process = terms_of(known, rows)[:, processes["index"].to_numpy()].nonzero()
     if not len(place):
         raise SpotwiseError(
-            "no gene stands under a process of the slim; give one that lists biological processes"
+            "no gene belongs to a process of the slim; give one that lists biological processes"
         )
     order = np.lexsort((process, place))
     place, process = place[order], process[order]
-    log.info(f"{len(np.unique(place)):,} of {len(rows):,} rows stand under a process.")
+    log.info(f"{len(np.unique(place)):,} of {len(rows):,} rows belong to a process.")
     members = processes.select("term", "name")[process]
     values = expression.drop("gene").fill_nan(None)[place]
     profiles = (

@@ -1,4 +1,4 @@
-"""The tests. Written out because importing scipy.stats takes longer than running them all."""
+"""The hypergeometric test, and the permutation correction of its P values."""
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -20,6 +20,18 @@ def hypergeometric_tail(
     """For each term, the chance of `counts` or more of its genes in a random cluster.
 
     This is Fisher's exact test, one-sided. A chance below `SMALLEST` is given as that, never as 0.
+
+    Parameters
+    ----------
+    counts
+        Each term's genes in the cluster.
+    term_sizes
+        Each term's genes in the background.
+    cluster_size, background_size
+        For each term, or one for all.
+    known
+        Earlier results, which this call adds to. Random clusters repeat the same few cases, so it
+        makes the permutation correction several times as fast.
     """
     hit = np.flatnonzero(counts)
     columns = np.broadcast_arrays(counts - 1, background_size, term_sizes, cluster_size)
@@ -36,10 +48,17 @@ def hypergeometric_tail(
     return p_values
 
 
-def against_null(p_values: Floats, smallest: Floats) -> Floats:
-    """Westfall and Young's correction, from the `smallest` p-value of each random cluster.
+def westfall_young(p_values: Floats, smallest: Floats) -> Floats:
+    """Westfall and Young's min-P correction.
 
     The real cluster counts as one more draw, so that no result is 0.
+
+    Parameters
+    ----------
+    p_values
+        Those of the real cluster.
+    smallest
+        The smallest P value of each random cluster.
     """
     # Equal chances that were summed in another way must still tie.
     as_good = np.searchsorted(np.sort(smallest), p_values * (1 + 1e-9), side="right")

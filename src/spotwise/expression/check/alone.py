@@ -1,4 +1,4 @@
-"""What a slide's own table shows to be wrong with it."""
+"""Quality checks of a single slide: its ids, grid, flags and weights."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,17 @@ _UNUSABLE_WARNS, _UNUSABLE_FAILS = 0.25, 0.5
 
 
 def own_faults(name: str, spots: pl.DataFrame, blocks: pl.DataFrame) -> Iterator[Finding]:
-    """`blocks` is that of the slide's survey."""
+    """The faults that a slide's own table shows.
+
+    Parameters
+    ----------
+    name
+        The slide's name.
+    spots
+        Its spot table.
+    blocks
+        The `blocks` of its survey.
+    """
     if "table_id" in spots:
         spot = spots.filter(pl.col("table_id") != pl.col("id")).row(0, named=True)
         yield Finding(

@@ -1,4 +1,4 @@
-"""A slide's table as the verdicts on its blocks leave it."""
+"""Apply the verdicts on a slide's blocks to its spot table."""
 
 import polars as pl
 

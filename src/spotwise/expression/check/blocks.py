@@ -1,4 +1,4 @@
-"""Each block of a slide against the same block of the other slides."""
+"""Misplaced grids: compare each block of a slide with the same block of the other slides."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -38,6 +38,15 @@ class Comparison:
 
 
 def compare_blocks(pattern: Floats, others: Floats) -> Comparison:
+    """Correlate each block with the other slides', as it lies and at each small shift.
+
+    Parameters
+    ----------
+    pattern
+        A slide's pattern, as (blocks, rows, columns).
+    others
+        The sum of the other slides' patterns.
+    """
     tried = shifts(pattern.shape, (_REACH, _REACH))
     scores = np.array([correlation(shifted(pattern, shift), others, (1, 2)) for shift in tried])
     spots = np.count_nonzero(pattern * others, axis=(1, 2))
@@ -48,16 +57,32 @@ def compare_blocks(pattern: Floats, others: Floats) -> Comparison:
 
 
 def off_blocks(found: Comparison, usual: float) -> Booleans:
-    """Those that resemble the others only when shifted. `usual` is a sound slide's correlation."""
-    mended = found.best > np.maximum(max(1.5 * ALIKE, 0.6 * usual), 1.25 * found.placed)
-    off = mended & surely_exceeds(found.best, found.placed, found.spots)
+    """Mark the blocks that resemble the other slides only when shifted.
+
+    Parameters
+    ----------
+    found
+        From `compare_blocks`.
+    usual
+        A sound slide's correlation with the others.
+    """
+    improved = found.best > np.maximum(max(1.5 * ALIKE, 0.6 * usual), 1.25 * found.placed)
+    off = improved & surely_exceeds(found.best, found.placed, found.spots)
     # On a slide that is unlike the others anyway, a few small blocks match by chance.
     rest = found.placed[~off & np.isfinite(found.placed)]
     return np.asarray(off & (off.sum() >= len(rest) or np.median(rest) > TIGHT))
 
 
 def settled(survey: Survey, others: Floats) -> Survey:
-    """The slide with its assumed blocks where the other slides show them to be, if they do."""
+    """The slide with its assumed blocks where the other slides show them to be, if they do.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    others
+        The sum of the other slides' patterns.
+    """
     assumed = (survey.blocks["status"] == "assumed").to_numpy()
     blanks = survey.blocks.select(
         pl.max_horizontal(pl.max(f"blank_{one}"), pl.max(f"blank_{other}"), _REACH).alias(one)
@@ -81,6 +106,13 @@ def settled(survey: Survey, others: Floats) -> Survey:
 
 
 def unsettled(survey: Survey) -> Iterator[Finding]:
+    """A warning, if blank outer lines still leave the ids of some blocks in doubt.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    """
     blocks = survey.blocks.filter(status="assumed")
     if len(blocks):
         first = blocks.row(0, named=True)
@@ -101,10 +133,23 @@ def unsettled(survey: Survey) -> Iterator[Finding]:
 def block_findings(
     survey: Survey, found: Comparison, off: Booleans, unlike: Booleans
 ) -> Iterator[Finding]:
+    """Warnings on the blocks that are shifted, unlike the others, or pinned in doubt.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    found
+        From `compare_blocks`.
+    off
+        Marks the blocks that match the other slides only when shifted.
+    unlike
+        Marks the blocks that match them at no shift.
+    """
     if not (off.any() or unlike.any() or "overruled" in survey.blocks["status"]):
         return
     name = survey.slide.name
-    blocks = _mended(survey, found).with_columns(
+    blocks = _true_anchors(survey, found).with_columns(
         distance=pl.Series(map(_distance, found.shift)),
         off=off,
         unlike=unlike,
@@ -138,7 +183,7 @@ def block_findings(
         yield Finding(
             name,
             f"The pin of {named('block', doubted['block'].to_list())} overrules a grid that fitted "
-            "well, and no other slide bears it out. Check the pin's row and column on the scan.",
+            "well, and no other slide confirms it. Check the pin's row and column on the scan.",
         )
 
 
@@ -166,10 +211,24 @@ def _distance(shift: Integers) -> str:
 def block_table(
     survey: Survey, found: Comparison, off: Booleans, unlike: Booleans, rows: Sequence[int]
 ) -> pl.DataFrame:
-    """A slide's rows of `Verdicts.blocks`, and `usable`."""
+    """A slide's rows of `Verdicts.blocks`, and `usable`.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    found
+        From `compare_blocks`.
+    off
+        Marks the blocks that match the other slides only when shifted.
+    unlike
+        Marks the blocks that match them at no shift.
+    rows
+        The rows that lose their weight in all blocks.
+    """
     lines = pl.Series([None] * len(off), dtype=pl.String)
     if survey.scanned and off.any():
-        lines.scatter(np.flatnonzero(off), _pins(survey, _mended(survey, found).filter(off)))
+        lines.scatter(np.flatnonzero(off), _pins(survey, _true_anchors(survey, found).filter(off)))
     return survey.blocks.select(
         slide=pl.lit(survey.slide.name),
         block=pl.col("block").cast(pl.Int64),
@@ -184,7 +243,7 @@ def block_table(
     )
 
 
-def _mended(survey: Survey, found: Comparison) -> pl.DataFrame:
+def _true_anchors(survey: Survey, found: Comparison) -> pl.DataFrame:
     """The blocks, each with the true row and column of the spot at its `x` and `y`."""
     return survey.blocks.with_columns(
         row=pl.col("row") + found.shift[:, 0], column=pl.col("column") + found.shift[:, 1]

@@ -1,4 +1,4 @@
-"""A channel that failed. Its ratios would be those of the other channel's brightness."""
+"""Failed dye channels, whose ratios would only reflect the other channel's brightness."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,9 +15,17 @@ _REMEDY = "Check the labelling and the scan of that dye."
 
 
 def dead_channels(surveys: Sequence[Survey]) -> Iterator[Finding]:
-    """A channel has failed if it shows none of the spots, or has lost most of the genes while the
+    """Find the slides with a dead or weak channel.
+
+    A channel has failed if it shows none of the spots, or has lost most of the genes while the
     other channel and the other slides have not. If all slides lose as many, they are not expressed
-    or the background is overstated. The two dyes of a sound slide correlate by 0.7 to 0.99."""
+    or the background is overstated. The two dyes of a sound slide correlate by 0.7 to 0.99.
+
+    Parameters
+    ----------
+    surveys
+        All slides.
+    """
     two = [one for one in surveys if len(one.channels) == 2]
     darkest = [max(channel.dark for channel in one.channels.values()) for one in two]
     usual = np.quantile(darkest, 0.25, method="lower") if len(two) > 1 else 0
@@ -26,10 +34,14 @@ def dead_channels(surveys: Sequence[Survey]) -> Iterator[Finding]:
         weak, strong = sorted(channels, key=lambda dye: channels[dye].span)
         faint = channels[weak].span < channels[strong].span / 2
         spots = len(one.print.spots)
-        if faint and one.coherence < ALIKE and surely_exceeds(TIGHT, one.coherence, spots):
+        if (
+            faint
+            and one.dye_correlation < ALIKE
+            and surely_exceeds(TIGHT, one.dye_correlation, spots)
+        ):
             text = (
                 f"Its {_DYES[weak]} channel is dead: it does not show the spots of the {strong} "
-                f"one (r = {one.coherence:.2f}). {_REMEDY}"
+                f"one (r = {one.dye_correlation:.2f}). {_REMEDY}"
             )
             yield Finding(name, text, fails=True)
             continue

@@ -1,4 +1,4 @@
-"""One scan that is listed twice, or was gridded twice. It would pass for a perfect replicate.
+"""Duplicate scans: one that is listed or gridded twice would pass for a perfect replicate.
 
 True replicates can agree as closely as copies do, so the test is not agreement but shared noise.
 """
@@ -21,7 +21,13 @@ _WITHIN_ERRORS = 0.25
 
 
 def copies(surveys: Sequence[Survey]) -> Iterator[Finding]:
-    """Among slides of one layout. The first of two stays in."""
+    """Fail each slide that is the same scan as an earlier one.
+
+    Parameters
+    ----------
+    surveys
+        Slides of one layout.
+    """
     if len(surveys) < 2 or len(surveys[0].print.spots) < _FEWEST_SPOTS:
         return
     alike = correlations(np.array([sampled(one.pattern) for one in surveys]))

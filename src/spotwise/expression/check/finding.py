@@ -1,4 +1,4 @@
-"""What a check has to say about a slide."""
+"""A fault that a check found in a slide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,15 @@ class Finding:
 
 
 def named(noun: str, numbers: Sequence[int]) -> str:
-    """Such as `block 3` or `blocks 1, 2`."""
+    """A list for a message, such as `block 3` or `blocks 1, 2`.
+
+    Parameters
+    ----------
+    noun
+        In the singular.
+    numbers
+        What is listed.
+    """
     more = len(numbers) - _MOST_NAMED
     listed = ", ".join(map(str, numbers[:_MOST_NAMED])) + f" and {more} more" * (more > 0)
     return f"{noun}{'s' * (len(numbers) > 1)} {listed}"

@@ -1,4 +1,4 @@
-"""The slides of one layout against the pattern that most of them share."""
+"""Compare the slides of one layout with their consensus pattern."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -58,7 +58,16 @@ class _Consensus:
 
 
 def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
-    """With `alike`, a slide or block is also faulted for resembling the others in no way."""
+    """Find turned scans, misplaced blocks, and slides or rows of another print.
+
+    Parameters
+    ----------
+    surveys
+        Slides of one layout.
+    alike
+        Whether sound slides resemble each other. If not, a slide or block is faulted only when a
+        turn or a shift makes it match.
+    """
     upside_down = {one.slide.name: turns for one in surveys if (turns := turns_by_layout(one))}
     surveys = _settled(surveys, upside_down)
     upright = [one for one in surveys if one.slide.name not in upside_down]
@@ -87,10 +96,10 @@ def check_print(surveys: Sequence[Survey], *, alike: bool) -> PrintCheck:
         off = blocks.off_blocks(found, usual) & judged
         unlike = np.zeros_like(off)
         if off.sum() >= len(off) / 2:
-            result.findings += _lone_witness(one, consensus)
+            result.findings += _unresolved_pair(one, consensus)
         elif alike and name in result.resemblance and "assumed" not in status:
-            if stranger := _stranger(one, result.resemblance[name], usual, consensus):
-                result.findings += stranger
+            if other_print := _other_print(one, result.resemblance[name], usual, consensus):
+                result.findings += other_print
             else:
                 unlike = _unlike(found.placed, usual_blocks, found.spots) & judged & ~off
         result.findings += [*blocks.unsettled(one), *blocks.block_findings(one, found, off, unlike)]
@@ -124,7 +133,7 @@ def _turned(
         if turn := turn_by_pattern(one.pattern, consensus.without(one)):
             yield turned_scan(one, [turn], "it resembles the other slides only when turned back")
             if one.slide.name not in upside_down:
-                yield from _lone_witness(one, consensus)
+                yield from _unresolved_pair(one, consensus)
             consensus.remove(one)
         elif turns := upside_down.get(one.slide.name):
             evidence = "the layout's empty positions are lit, and are dark when it is turned back"
@@ -144,7 +153,7 @@ def _unlike(found: Floats | float, usual: Floats | float, spots: Integers | int)
     return np.asarray((usual > TIGHT) & (found < usual / 3) & surely_exceeds(usual, found, spots))
 
 
-def _stranger(one: Survey, found: float, usual: float, consensus: _Consensus) -> list[Finding]:
+def _other_print(one: Survey, found: float, usual: float, consensus: _Consensus) -> list[Finding]:
     name, spots = one.slide.name, len(one.print.spots)
     # With one channel there is no reference, which on two-channel slides looks the same on all.
     if _unlike(found, usual, spots) and (len(one.channels) > 1 or found < usual / 4):
@@ -159,15 +168,15 @@ def _stranger(one: Survey, found: float, usual: float, consensus: _Consensus) ->
             f"Its spots' brightness does not resemble the other slides' (r = {found:.2f}), as it "
             "would on one print. Check that all slides have this layout."
         )
-        return [Finding(name, text), *_lone_witness(one, consensus)]
+        return [Finding(name, text), *_unresolved_pair(one, consensus)]
     return []
 
 
-def _lone_witness(accused: Survey, consensus: _Consensus) -> Iterator[Finding]:
-    others = [name for name in consensus.members if name != accused.slide.name]
+def _unresolved_pair(suspect: Survey, consensus: _Consensus) -> Iterator[Finding]:
+    others = [name for name in consensus.members if name != suspect.slide.name]
     if len(others) == 1:
         yield Finding(
             others[0],
-            f"It disagrees with slide {accused.slide.name}, and no third slide says which of the "
+            f"It disagrees with slide {suspect.slide.name}, and no third slide says which of the "
             "two is right. Check its grid and its layout too.",
         )

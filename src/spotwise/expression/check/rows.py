@@ -19,7 +19,13 @@ _MOST_SPOTS = 1000
 
 
 def odd_rows(surveys: Sequence[Survey]) -> dict[str, list[int]]:
-    """By slide, the rows in which it is unlike a group of others that agree."""
+    """By slide, the rows in which it is unlike a group of others that agree.
+
+    Parameters
+    ----------
+    surveys
+        Slides of one layout.
+    """
     if len(surveys) < 3 or surveys[0].print.shape[1] < _FEWEST_ROWS:
         return {}
     printed = surveys[0].print
@@ -45,6 +51,15 @@ def odd_rows(surveys: Sequence[Survey]) -> dict[str, list[int]]:
 
 
 def rows_finding(slide: str, rows: Sequence[int]) -> Finding:
+    """The warning for the rows that `odd_rows` found.
+
+    Parameters
+    ----------
+    slide
+        The slide's name.
+    rows
+        Counted from 1.
+    """
     return Finding(
         slide,
         f"In {named('row', rows)} of its blocks it does not resemble slides that agree with each "

@@ -1,4 +1,4 @@
-"""All that the checks need of one slide, so that the tables can be read one at a time."""
+"""A compact summary of one slide for the checks, so that tables can be read one at a time."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.expression.check.pattern import brightness, correlation, detail
+from spotwise.expression.check.pattern import brightness, correlation, high_pass
 from spotwise.expression.spot_columns import numbers
 from spotwise.model import POSITION, Array, Floats, Integers, Slide
 
@@ -20,7 +20,7 @@ _BLANKS = ("blank_above", "blank_below", "blank_left", "blank_right")
 
 
 @dataclass(frozen=True)
-class Print:
+class PrintLayout:
     """What a slide's table says was printed where. Slides with one layout share one of these."""
 
     spots: pl.DataFrame
@@ -39,7 +39,7 @@ class Print:
 
 
 @dataclass(frozen=True)
-class Channel:
+class ChannelLevels:
     dark: float
     """The share of the genes at or under the background."""
     span: float
@@ -49,10 +49,10 @@ class Channel:
 @dataclass(frozen=True)
 class Survey:
     slide: Slide
-    print: Print
+    print: PrintLayout
     pattern: Floats
-    channels: dict[str, Channel]
-    coherence: float
+    channels: dict[str, ChannelLevels]
+    dye_correlation: float
     """The correlation of the red and green patterns. NaN with one channel."""
     background: Floats
     """The fine detail of the background at the `sampled` spots; 0 where it is not known."""
@@ -67,20 +67,32 @@ class Survey:
 
 
 def survey_slide(
-    slide: Slide, spots: pl.DataFrame, grid: pl.DataFrame | None, last: Print | None
+    slide: Slide, spots: pl.DataFrame, grid: pl.DataFrame | None, last: PrintLayout | None
 ) -> Survey:
-    """`grid` is the slide's blocks.tsv, and `last` the print of the slide before."""
+    """Summarise a slide.
+
+    Parameters
+    ----------
+    slide
+        Its row of the sample sheet.
+    spots
+        Its spot table.
+    grid
+        Its blocks.tsv, if spotwise gridded it.
+    last
+        The layout of the slide before, which is shared if it is the same.
+    """
     layout = spots.select(*POSITION, "id", "kind")
     printed = last if last and last.spots.equals(layout) else _print(layout)
     nets = _net_intensities(spots, slide)
     genes = (spots["kind"] == "gene").to_numpy()
-    patterns = [detail(printed.spread(brightness(net)), _WINDOW) for net in nets.values()]
+    patterns = [high_pass(printed.spread(brightness(net)), _WINDOW) for net in nets.values()]
     pattern = np.sum(patterns, axis=0)
     if "A" in spots:
-        pattern = detail(printed.spread(brightness(np.exp2(numbers(spots, "A")))), _WINDOW)
+        pattern = high_pass(printed.spread(brightness(np.exp2(numbers(spots, "A")))), _WINDOW)
     pattern /= np.sqrt(np.mean(pattern**2)) or 1
     backgrounds = sum(numbers(spots, f"{name}_background") for name in nets)
-    background = detail(printed.spread(brightness(np.asarray(backgrounds))), _NARROW_WINDOW)
+    background = high_pass(printed.spread(brightness(np.asarray(backgrounds))), _NARROW_WINDOW)
     values, errors = _logs(spots, nets)
     return Survey(
         slide,
@@ -100,7 +112,13 @@ def survey_slide(
 
 
 def sampled(pattern: Floats) -> Floats:
-    """The same few thousand spots of any pattern of this shape."""
+    """The same few thousand spots of any pattern of this shape.
+
+    Parameters
+    ----------
+    pattern
+        A slide's pattern, as (blocks, rows, columns).
+    """
     return pattern.ravel()[_sample(pattern.size)]
 
 
@@ -109,7 +127,7 @@ def _sample(size: int) -> Integers:
     return np.random.default_rng(0).choice(size, min(size, _SAMPLED), replace=False)
 
 
-def _print(spots: pl.DataFrame) -> Print:
+def _print(spots: pl.DataFrame) -> PrintLayout:
     blocks, index = np.unique(spots["block"].to_numpy(), return_inverse=True)
     rows, columns = (spots[name].to_numpy().astype(np.int64) - 1 for name in ("row", "column"))
     shape = len(blocks), int(rows.max()) + 1, int(columns.max()) + 1
@@ -120,7 +138,7 @@ def _print(spots: pl.DataFrame) -> Print:
             spots.select(pl.int_range(pl.len()).over("block")).to_numpy()[:, 0],
         )
         shape = len(blocks), 1, int(columns.max()) + 1
-    return Print(spots, blocks, np.ravel_multi_index((index, rows, columns), shape), shape)
+    return PrintLayout(spots, blocks, np.ravel_multi_index((index, rows, columns), shape), shape)
 
 
 def _net_intensities(spots: pl.DataFrame, slide: Slide) -> dict[str, Floats]:
@@ -136,13 +154,15 @@ def _net_intensities(spots: pl.DataFrame, slide: Slide) -> dict[str, Floats]:
     raise SpotwiseError(f"slide {slide.name} has neither `red` and `green` nor `signal` to check")
 
 
-def _channel(net: Floats, errors: Floats) -> Channel:
+def _channel(net: Floats, errors: Floats) -> ChannelLevels:
     """spotwise's own values are kept positive, and one that measured 0 equals its error."""
     known = np.isfinite(net)
     if not known.any():
-        return Channel(1.0, 0.0)
+        return ChannelLevels(1.0, 0.0)
     middle, high = np.quantile(net[known], [0.5, 0.95])
-    return Channel(float(np.mean(net[known] <= np.nan_to_num(errors[known]))), float(high - middle))
+    return ChannelLevels(
+        float(np.mean(net[known] <= np.nan_to_num(errors[known]))), float(high - middle)
+    )
 
 
 def _logs(spots: pl.DataFrame, nets: dict[str, Floats]) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""A scan that lay turned or mirrored in the scanner. Its grid fits, and every id is wrong."""
+"""Rotated or mirrored scans, on which the grid fits and every id is wrong."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,9 @@ from spotwise.expression.check.finding import Finding
 from spotwise.expression.check.pattern import (
     TIGHT,
     Turn,
-    after,
+    compose_turns,
     correlation,
-    other_ways_up,
+    orientations,
     surely_exceeds,
 )
 from spotwise.expression.check.survey import Survey
@@ -24,15 +24,25 @@ _CHANCE = 1e-5
 
 
 def turns_by_layout(survey: Survey) -> list[Turn]:
-    """The turns that would make the layout's empty positions dark, if they are lit as it lies."""
+    """The turns that would make the layout's empty positions dark, if they are lit as it lies.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    """
     empty = survey.print.spread((survey.print.spots["kind"] == "empty").to_numpy()) == 1
     if not empty.any():
         return []
     dark = survey.pattern < np.quantile(survey.pattern[~empty], _DARK)
     scores: dict[Turn, float] = {}
-    for (turn, now_dark), (_, also_empty) in zip(*map(other_ways_up, (dark, empty)), strict=True):
-        telling = empty & ~also_empty
-        count, before, then = telling.sum(), (dark & telling).sum(), (now_dark & telling).sum()
+    for (turn, now_dark), (_, also_empty) in zip(*map(orientations, (dark, empty)), strict=True):
+        informative = empty & ~also_empty
+        count, before, then = (
+            informative.sum(),
+            (dark & informative).sum(),
+            (now_dark & informative).sum(),
+        )
         if (
             before < count / 3
             and then > 2 * count / 3
@@ -44,20 +54,39 @@ def turns_by_layout(survey: Survey) -> list[Turn]:
 
 
 def turn_by_pattern(pattern: Floats, others: Floats) -> Turn | None:
-    """The turn that makes a slide resemble the others, if it does not as it lies."""
-    scores = [(float(correlation(way, others)), turn) for turn, way in other_ways_up(pattern)]
+    """The turn that makes a slide resemble the others, if it does not as it lies.
+
+    Parameters
+    ----------
+    pattern
+        A slide's pattern, as (blocks, rows, columns).
+    others
+        The sum of the other slides' patterns.
+    """
+    scores = [(float(correlation(way, others)), turn) for turn, way in orientations(pattern)]
     best, turn = max(scores)
     placed = float(correlation(pattern, others))
-    mends = best > max(TIGHT, 1.5 * placed) and surely_exceeds(best, placed, pattern.size)
-    return turn if mends else None
+    improves = best > max(TIGHT, 1.5 * placed) and surely_exceeds(best, placed, pattern.size)
+    return turn if improves else None
 
 
 def turned_scan(survey: Survey, turns: Sequence[Turn], evidence: str) -> Finding:
+    """The failure of a turned scan, with its remedy.
+
+    Parameters
+    ----------
+    survey
+        The slide.
+    turns
+        Those that could put it right.
+    evidence
+        How the turn shows, as a clause.
+    """
     slide = survey.slide
     if not survey.scanned:
         remedy = "Turn the scan, and grid it again in the program that made the table."
     else:
-        cells = (after((slide.turn or 0, bool(slide.mirror)), turn) for turn in turns)
+        cells = (compose_turns((slide.turn or 0, bool(slide.mirror)), turn) for turn in turns)
         rows = (
             f"`{turn}` under `turn` and `{'yes' if mirror else 'no'}` under `mirror`"
             for turn, mirror in cells

@@ -1,4 +1,4 @@
-"""All checks of the slides in turn, and the one verdict on each slide that follows from them."""
+"""Run all quality checks, and give each slide one verdict."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from spotwise.expression.check.channels import dead_channels
 from spotwise.expression.check.copies import copies
 from spotwise.expression.check.finding import Finding
 from spotwise.expression.check.prints import check_print
-from spotwise.expression.check.survey import Print, Survey, survey_slide
+from spotwise.expression.check.survey import PrintLayout, Survey, survey_slide
 from spotwise.expression.design import unlinked_slides
 from spotwise.expression.spot_columns import with_defaults
 from spotwise.model import POSITION, Slide, Verdicts
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 _MOST_QUOTED = 3
 _UNLINKED = "Without the slides that failed, nothing links its samples to the reference."
 _OVERRULED = {
-    "pass": "The sample sheet keeps it all the same.",
-    "fail": "The sample sheet fails it.",
+    "pass": "It is used because its `verdict` in the sample sheet is `pass`.",
+    "fail": "Its `verdict` in the sample sheet is `fail`.",
 }
 
 
@@ -103,9 +103,20 @@ def decide(
     *,
     merged: bool = True,
 ) -> Verdicts:
-    """The sheet's own verdict comes first, and a slide that it keeps also keeps all its blocks.
+    """Give each slide and block a verdict.
 
-    Slides that are to be `merged` need a chain of used slides from their samples to the reference.
+    The sheet's own verdict comes first, and a slide that it keeps also keeps all its blocks.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    findings
+        From `examine_slides`.
+    reference
+        The sample that the others are compared with, if the user named one.
+    merged
+        Whether the slides will be merged. Each then needs a chain of used slides to the reference.
     """
     found: dict[str, list[Finding]] = {slide.name: [] for slide in slides}
     for one in findings.found:
@@ -125,7 +136,13 @@ def decide(
 
 
 def log_verdicts(slides: pl.DataFrame) -> None:
-    """A warning for each row of `Verdicts.slides` that has reasons, the failures first."""
+    """Log a warning for each slide that has reasons, the failures first.
+
+    Parameters
+    ----------
+    slides
+        `Verdicts.slides`.
+    """
     for row in slides.filter(pl.col("reasons") != "").sort("used", maintain_order=True).to_dicts():
         outcome = "is used" if row["used"] else "is left out"
         log.warning("Slide %s (%s) %s. %s", row["slide"], row["verdict"], outcome, row["reasons"])
@@ -134,7 +151,17 @@ def log_verdicts(slides: pl.DataFrame) -> None:
 def used_slides(
     slides: Sequence[Slide], tables: Iterable[pl.DataFrame], verdicts: Verdicts
 ) -> tuple[list[Slide], Iterator[pl.DataFrame]]:
-    """Those that did not fail, and their tables as the verdicts on the blocks leave them."""
+    """The slides that did not fail, and their tables with the verdicts on the blocks applied.
+
+    Parameters
+    ----------
+    slides
+        The rows of the sample sheet.
+    tables
+        A table for each row of the sheet.
+    verdicts
+        From `decide`.
+    """
     if not (used := verdicts.used):
         rows = verdicts.slides.head(_MOST_QUOTED).select("slide", "reasons").rows()
         reasons = "".join(f"\n  {name}: {text}" for name, text in rows)
@@ -194,7 +221,7 @@ def _by_layout(surveys: Sequence[Survey]) -> list[list[Survey]]:
     return groups
 
 
-def _same_layout(first: Print, second: Print) -> bool:
+def _same_layout(first: PrintLayout, second: PrintLayout) -> bool:
     if first is second:
         return True
     if first.shape != second.shape or first.blocks.tolist() != second.blocks.tolist():

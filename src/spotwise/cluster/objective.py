@@ -1,4 +1,4 @@
-"""Genes as points, and what it costs to stand for them by centres."""
+"""The k-means objective: the cost of assigning genes to centres, under each distance."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +12,7 @@ from spotwise.settings.cluster import Distance
 
 
 @dataclass(frozen=True)
-class Cloud:
+class Objective:
     """The cost is the squared distance to a mean, or for `manhattan` the distance to a median.
 
     With `absolute` a point may be turned upside down. A length skips the gaps; for a correlation
@@ -21,7 +21,7 @@ class Cloud:
 
     points: Floats
     """Float32, with 0 in the gaps."""
-    gappy: Floats
+    with_gaps: Floats
     """The same with NaN in the gaps."""
     seen: Floats | None
     """1 for a value and 0 for a gap, if there are gaps."""
@@ -36,17 +36,17 @@ class Cloud:
             points /= np.nanmax(np.abs(points)) or 1
         else:
             points = as_points(values, distance)
-        gappy = np.ascontiguousarray(points, np.float32)
-        gaps = np.isnan(gappy)
+        with_gaps = np.ascontiguousarray(points, np.float32)
+        gaps = np.isnan(with_gaps)
         seen = (~gaps).astype(np.float32) if gaps.any() else None
-        points = gappy if seen is None else np.nan_to_num(gappy)
-        return cls(points, gappy, seen, np.einsum("ij,ij->i", points, points), distance)
+        points = with_gaps if seen is None else np.nan_to_num(with_gaps)
+        return cls(points, with_gaps, seen, np.einsum("ij,ij->i", points, points), distance)
 
     def costs(self, centres: Floats) -> Floats:
         """(centres, points)."""
         centres = np.ascontiguousarray(centres, np.float32)
         if self.distance == "manhattan":
-            return cityblock(self.gappy, centres, False).T
+            return cityblock(self.with_gaps, centres, False).T
         costs = (-2 * centres) @ self.points.T
         if self.distance == "absolute":
             costs = -np.abs(costs)
@@ -55,7 +55,7 @@ class Cloud:
         costs += self.squares
         return np.asarray(costs)
 
-    def facing(self, rows: Integers, centre: Floats) -> Floats:
+    def aligned(self, rows: Integers, centre: Floats) -> Floats:
         """These points, each turned towards the centre if its sign does not count."""
         points = self.points[rows]
         if self.distance == "absolute":
@@ -68,15 +68,15 @@ class Cloud:
             return np.full(self.points.shape[1], len(rows), np.float32)
         return np.asarray(self.seen[rows].sum(axis=0))
 
-    def middle(self, rows: Integers) -> tuple[Floats, Floats]:
+    def middle_values(self, rows: Integers) -> tuple[Floats, Floats]:
         """Each column's two middle values, which are the same if their number is odd."""
-        rising = np.sort(self.gappy[rows].T, axis=1)
+        rising = np.sort(self.with_gaps[rows].T, axis=1)
         counts, columns = self.counts(rows).astype(int), np.arange(len(rising))
         return rising[columns, (counts - 1) // 2], rising[columns, counts // 2]
 
     def centre(self, rows: Integers, previous: Floats) -> Floats:
         """The cheapest centre for these points, of which there is at least one."""
         if self.distance == "manhattan":
-            low, high = self.middle(rows)
+            low, high = self.middle_values(rows)
             return np.nan_to_num((low + high) / 2)
-        return np.asarray(self.facing(rows, previous).sum(axis=0) / self.counts(rows).clip(1))
+        return np.asarray(self.aligned(rows, previous).sum(axis=0) / self.counts(rows).clip(1))
