@@ -207,7 +207,7 @@ def test_dye_bias_is_removed_from_an_unbalanced_swap():
     )
     assert auto < 0.07 < 0.14 < none
     assert modelled("a/r " * 5, tables).dye_variance == 0
-    with pytest.raises(SpotwiseError, match="no dye swap"):
+    with pytest.raises(SpotwiseError, match="only with a dye swap"):
         combine("a/r " * 5, tables, dye_bias="fit")
 
 

@@ -26,7 +26,7 @@ def order_leaves(merges: Floats, values: Floats, distance: Distance) -> Tree:
         How two genes are compared.
     """
     if len(values) < 3:
-        order = np.arange(len(values))
+        order: Integers = np.arange(len(values))
     elif len(values) <= MOST_OPTIMAL:
         order = optimal_order(merges, pairwise(values, distance))
     else:
