@@ -1,8 +1,7 @@
 """Distances between genes. Each pair is compared over the samples that both have."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
+import scipy  # Its subpackages load on first use; `stats` would slow a k-means run by half.
 
 from spotwise.cluster.profiles import centred, unit
 from spotwise.errors import SpotwiseError
@@ -119,7 +118,7 @@ def ranks(values: Floats) -> Floats:
     values
         (genes, samples), with NaN where a value is missing.
     """
-    return np.asarray(rankdata(values, axis=1, nan_policy="omit"))
+    return np.asarray(scipy.stats.rankdata(values, axis=1, nan_policy="omit"))
 
 
 def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -> Floats:
@@ -130,7 +129,7 @@ def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -
     if distance == "euclidean":
         sums = np.maximum(x**2 @ has_y + has_x @ y**2 - 2 * (x @ y), 0)
     else:
-        sums = cdist(x, y.T, "cityblock")
+        sums = scipy.spatial.distance.cdist(x, y.T, "cityblock")
         if not complete:
             sums = np.maximum(sums - np.abs(x) @ (1 - has_y) - (1 - has_x) @ np.abs(y), 0)
     if not complete:

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from spotwise.cluster.cityblock import cityblock
 from spotwise.cluster.distances import BY_LEVEL, as_points
 from spotwise.model import Floats, Integers
 from spotwise.settings.cluster import Distance
@@ -46,6 +45,9 @@ class Objective:
         """(centres, points)."""
         centres = np.ascontiguousarray(centres, np.float32)
         if self.distance == "manhattan":
+            # Loading numba would add 15% to a whole run of k-means under any other distance.
+            from spotwise.cluster.cityblock import cityblock
+
             return cityblock(self.with_gaps, centres, False).T
         costs = (-2 * centres) @ self.points.T
         if self.distance == "absolute":
