@@ -1,8 +1,9 @@
-"""How the levels of one-channel arrays differ, overall and at each intensity."""
+"""Differences in level between one-channel arrays, overall and at each intensity."""
 
 from itertools import pairwise
 
 import numpy as np
+from scipy.stats import trim_mean
 
 from spotwise.model import Floats
 
@@ -49,18 +50,14 @@ def level_gap(values: Floats) -> float:
         (spots, arrays) log2 signals, with NaN where a value is missing.
     """
     values = values[:, np.isfinite(values).any(axis=0)]
-    means = []
-    for column in values.T:
-        ordered = np.sort(column[np.isfinite(column)])
-        cut = int(_TRIMMED * len(ordered))
-        means.append(np.log2(np.exp2(ordered[cut : len(ordered) - cut]).mean()))
+    means = np.log2([trim_mean(np.exp2(one[np.isfinite(one)]), _TRIMMED) for one in values.T])
     # Where most probes are dark, the median gene is background, which is alike on any array.
     brightness = _means(values)
     bright = values[brightness >= np.nanquantile(brightness, 0.75)]
     return float(min(np.ptp(means), max(np.ptp(levels(values)), np.ptp(levels(bright)))))
 
 
-def bends(values: Floats, usable: Floats) -> Floats | None:
+def intensity_curves(values: Floats, usable: Floats) -> Floats | None:
     """What each value owes to its array's level at that intensity, or None if that is only chance.
 
     Dark probes read the background and bright ones the amount of sample, so no one shift serves

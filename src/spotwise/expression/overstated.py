@@ -1,4 +1,4 @@
-"""A local background that is brighter than what lies under the spots.
+"""Overestimated local background, which is brighter than what lies under the spots.
 
 Printed DNA can keep dye off the glass, so that a spot with no signal is darker than its
 surroundings. Subtracting those takes too much from every spot, and inflates the ratios.
@@ -35,7 +35,7 @@ class _Floor:
     """Whether the darkest spots lie further below their background than noise explains."""
 
 
-def mend_backgrounds(spots: pl.DataFrame) -> pl.DataFrame:
+def lower_backgrounds(spots: pl.DataFrame) -> pl.DataFrame:
     """Lower an overstated background to the level of the darkest spots, and raise the signals.
 
     Parameters
@@ -82,11 +82,11 @@ def _slope(net: Floats, background: Floats) -> float:
     """How closely the dark spots' foregrounds follow the background, by quantile regression."""
     if len(net) < _FEWEST_SPOTS:
         return 1
-    losses = []
+    losses, rank = [], int(_DARK * len(net))
     for slope in _SLOPES:
-        above = net + (1 - slope) * background
-        above -= np.quantile(above, _DARK)
-        losses.append(np.sum(above * (_DARK - (above < 0))))
+        above = np.partition(net + (1 - slope) * background, rank)
+        above -= above[rank]
+        losses.append(_DARK * above.sum() - above[:rank].sum())
     return float(_SLOPES[np.argmin(losses)])
 
 
