@@ -9,7 +9,7 @@ dependencies:
   - imagecodecs >=2025.8
   - jinja2 >=3.1
   - matplotlib-base >=3.10
-  - numba >=0.68,<0.70
+  - numba >=0.68
   - numpy >=2.2
   - pillow >=11
   - platformdirs >=4

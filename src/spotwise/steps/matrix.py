@@ -91,7 +91,7 @@ def scale_values(values: pl.DataFrame, text: bytes, path: Path, settings: Matrix
     settings
         The scale, if it is known, and the floor.
     """
-    samples, source = values.select(cs.float()), "as set"
+    samples, source = values.select(cs.float()), "given in the settings"
     refuse_mixed_bases(samples.columns, path)
     sizes = samples.select(pl.all().abs().quantile(0.95).fill_null(0)).row(0)
     ratios = max(sizes) <= _LARGEST_LOG10 and any((column < 0).any() for column in samples)
