@@ -5,7 +5,7 @@ import pytest
 
 from spotwise.formats.results.provenance import Record
 from spotwise.report.sections.citations import CITATIONS, references
-from spotwise.report.sections.methods import Facts, methods_text
+from spotwise.report.sections.methods import RunFacts, methods_text
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.image import SegmentSettings
@@ -20,8 +20,8 @@ SECTIONS = {
     "cluster": [ClusterSettings],
     "enrich": [EnrichSettings],
 }
-RATIOS = Facts(ratios=True, scans=True, tables=False, fdr=0.1, go_release="release 7")
-SIGNALS = Facts(ratios=False, scans=False, tables=True, fdr=0.05)
+RATIOS = RunFacts(ratios=True, scans=True, tables=False, fdr=0.1, go_release="release 7")
+SIGNALS = RunFacts(ratios=False, scans=False, tables=True, fdr=0.05)
 
 
 def record(command, *arguments, version="1.0", **changed):

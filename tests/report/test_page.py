@@ -15,7 +15,7 @@ from PIL import Image
 from spotwise.cli import main
 from spotwise.formats.results.spots import read_spots
 from spotwise.formats.text.output import write_tsv
-from spotwise.report.results import Results
+from spotwise.report.results import ProjectResults
 from spotwise.report.sections.assay import Listing, Plot, Section
 from spotwise.report.web.page import make_report
 from spotwise.settings.report import ReportSettings
@@ -199,7 +199,9 @@ def test_another_assay_alone(visit, tmp_path):
         [Plot("calls", "All calls.", figure)],
         [Listing("The best.", pl.DataFrame(rows)), Listing("None.", pl.DataFrame(rows)[:0])],
     )
-    report = make_report(Results(sections=[section]), ReportSettings(), "", saved.__setitem__)
+    report = make_report(
+        ProjectResults(sections=[section]), ReportSettings(), "", saved.__setitem__
+    )
     (tmp_path / "page.html").write_text("".join(report.page), encoding="utf-8")
     assert set(saved) == {"calls.png", "calls.svg"}
     page = visit(tmp_path / "page.html")

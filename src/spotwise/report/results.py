@@ -8,7 +8,7 @@ import polars as pl
 from spotwise.formats.results.provenance import Record
 from spotwise.formats.results.views import View
 from spotwise.formats.sheets.corrections import Remarked
-from spotwise.model import Slide
+from spotwise.model import Slide, Verdicts
 from spotwise.report.sections.assay import Section
 
 
@@ -19,10 +19,13 @@ class SlideResults:
     verdict: str = "pass"
     reasons: str = ""
     """As in slides.tsv. A slide whose verdict is `fail` is left out of everything merged."""
+    resemblance: float | None = None
+    blocks: pl.DataFrame = field(default_factory=Verdicts.no_blocks)
+    """Its rows of blocks.tsv."""
 
 
 @dataclass(frozen=True)
-class Enrichment:
+class EnrichmentResults:
     terms: pl.DataFrame
     """The enrichment table, with `cluster` as text."""
     summary: Sequence[tuple[str, str]]
@@ -32,27 +35,27 @@ class Enrichment:
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ContrastResults:
     name: str
     genes: pl.DataFrame
     """`gene name kind comparison log2_fold_change t p_value q_value A`."""
-    enrichment: Enrichment | None = None
+    enrichment: EnrichmentResults | None = None
 
 
 @dataclass(frozen=True)
-class Clustering:
+class ClusteringResults:
     name: str
     members: pl.DataFrame
     """`gene cluster`, row for row with the matrix."""
     quality: pl.DataFrame
-    enrichment: Enrichment | None = None
+    enrichment: EnrichmentResults | None = None
     gene_tree: pl.DataFrame | None = None
     sample_tree: pl.DataFrame | None = None
     """`left right height`, from a method that makes trees."""
 
 
 @dataclass(frozen=True)
-class SampleClustering:
+class SampleClusteringResults:
     name: str
     samples: pl.DataFrame
     """`sample cluster`."""
@@ -60,7 +63,7 @@ class SampleClustering:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Results:
+class ProjectResults:
     """Each iterable is gone through once, so that only one of its items need be in memory."""
 
     slides: Sequence[SlideResults] = ()
@@ -72,9 +75,9 @@ class Results:
     values: str = ""
     """A sentence that says what the matrix holds."""
     notes: Sequence[str] = ()
-    contrasts: Iterable[Contrast] = ()
-    clusterings: Iterable[Clustering] = ()
-    sample_clusterings: Sequence[SampleClustering] = ()
+    contrasts: Iterable[ContrastResults] = ()
+    clusterings: Iterable[ClusteringResults] = ()
+    sample_clusterings: Sequence[SampleClusteringResults] = ()
     comparison: pl.DataFrame | None = None
     processes: pl.DataFrame | None = None
     """A GO slim's mean profiles: `term name genes`, then a column a sample."""
@@ -83,3 +86,11 @@ class Results:
     corrections: Remarked = field(default_factory=Remarked)
     corrections_file: str = ""
     """Where the user is to put a saved corrections file."""
+
+
+# The shorter names by which the `report` command imports these.
+Clustering = ClusteringResults
+Contrast = ContrastResults
+Enrichment = EnrichmentResults
+SampleClustering = SampleClusteringResults
+Results = ProjectResults

@@ -1,12 +1,13 @@
 """All that the report needs of one slide, made once for as long as the slide stays as it is."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from spotwise.formats.results.views import Part, View, as_part, make_view
-from spotwise.model import POSITION, Scan
+from spotwise.model import POSITION, Scan, settled_weight
 from spotwise.report.figures.composite import make_composite
 from spotwise.report.figures.overlay import DYES
 from spotwise.report.sections.slide_charts import (
@@ -20,6 +21,8 @@ from spotwise.report.web.packing import Numbers, pack
 
 KINDS = ("gene", "control", "empty")
 _NORMALISED = ("A", "M_raw", "M", "log2_signal", "p_value", "weight")
+_STEPS = {"weight": 0.01, "usable": 0.01, "value": 0.01, "x": 0.25, "y": 0.25, "diameter": 0.25}
+"""The precision with which the page holds each column."""
 
 
 def view_slide(
@@ -28,7 +31,19 @@ def view_slide(
     scan: Scan | None = None,
     blocks: pl.DataFrame | None = None,
 ) -> View:
-    """`blocks` holds `block status`. A slide that another program measured has no `scan`."""
+    """Make one slide's pictures, its packed tables and the numbers of its charts.
+
+    Parameters
+    ----------
+    measured
+        The slide's spot table.
+    normalized
+        The same spots after normalisation.
+    scan
+        Its pixels. A slide that another program measured has none.
+    blocks
+        `block status`, as the grid stage wrote them.
+    """
     added = [name for name in _NORMALISED if name in normalized]
     spots = (
         measured.drop(added, strict=False)
@@ -36,38 +51,54 @@ def view_slide(
         .with_row_index("spot")
     )
     channels = [name for name in DYES if name in spots]
-    flag_names, flags = _flags(spots["flags"])
+    spots = spots.with_columns(gene_keys(spots), value="M" if "M" in spots else "log2_signal")
+    if "p_value" in spots:
+        spots = spots.with_columns(called=pl.col("p_value") < SLIDE_P)
+    # Which row a spot is in matters neither to the charts nor to the balance of the dyes.
+    assumed = spots["flags"].str.contains("grid_assumed", literal=True).any()
+    charted = spots.with_columns(weight=settled_weight(spots)) if assumed else spots
+    unneeded = ["x", "y", "diameter"] * (scan is None) + ["usable"] * (not assumed)
     parts = {
-        "layout": as_part(_layout(spots)),
-        "spots": as_part(_spots(spots, flag_names, flags, placed=scan is not None)),
-        "intensities": as_part(_intensities(spots, channels)),
-        "charts": as_part(slide_charts(spots, channels)),
+        "layout": as_part(pack_layout(spots)),
+        "spots": as_part(pack_spots(spots.drop(unneeded, strict=False))),
+        "intensities": as_part(_pack_intensities(spots, channels)),
+        "charts": as_part(slide_charts(charted, channels)),
     }
-    usable, counted = usable_spots(spots), spots.filter(pl.col("kind") != "empty")
-    genes = usable.filter(kind="gene")
-    p_values = genes["p_value"].drop_nulls() if "p_value" in spots else pl.Series(dtype=pl.Float64)
-    counts = counted["flags"].str.split(",").explode().drop_nulls().value_counts().sort("flags")
-    by_hand = {"pinned": ["pinned", "overruled"], "uncertain": ["uncertain"]}
-    statuses = {
-        key: []
-        if blocks is None
-        else blocks.filter(pl.col("status").is_in(kinds))["block"].to_list()
-        for key, kinds in by_hand.items()
-    }
-    summary = {
+    statuses = [] if blocks is None else blocks.select("block", "status").rows()
+    summary = count_spots(spots) | {
         "ratios": "M" in spots,
         "channels": channels,
         "blocks": spots["block"].n_unique(),
-        "printed": len(counted),
-        "usable": len(usable),
-        "tested": len(p_values),
-        "called": (p_values < SLIDE_P).sum(),
-        "flags": counts.filter(pl.col("flags") != "").rows(),
-        "densities": slide_densities(spots),
+        "pinned": [block for block, status in statuses if status in ("pinned", "overruled")],
+        "uncertain": [block for block, status in statuses if status == "uncertain"],
+        "densities": slide_densities(charted),
         "parts": {role: part.name for role, part in parts.items()},
     }
-    picture, pictures = _picture(scan, spots, genes) if scan else (None, [])
-    return make_view(summary | statuses | {"picture": picture}, [*parts.values(), *pictures])
+    picture, pictures = _picture(scan, charted) if scan else (None, [])
+    return make_view(summary | {"picture": picture}, [*parts.values(), *pictures])
+
+
+def count_spots(spots: pl.DataFrame) -> dict[str, Any]:
+    """Count the printed spots, the usable ones, those with each flag and those with a low P value.
+
+    Parameters
+    ----------
+    spots
+        `kind flags weight`, and `called` (null without a P value) if the slide has two channels.
+    """
+    printed = spots.filter(pl.col("kind") != "empty")
+    usable = printed.filter(pl.col("weight") > 0)
+    called = usable.filter(kind="gene").get_column("called", default=pl.Series(dtype=pl.Boolean))
+    flags = Counter[str]()
+    for cell, count in printed["flags"].value_counts().rows():
+        flags.update(dict.fromkeys(filter(None, cell.split(",")), count))
+    return {
+        "printed": len(printed),
+        "usable": len(usable),
+        "tested": called.count(),
+        "called": int(called.sum()),
+        "flags": sorted(flags.items()),
+    }
 
 
 def gene_keys(spots: pl.DataFrame) -> pl.Series:
@@ -79,8 +110,8 @@ def gene_keys(spots: pl.DataFrame) -> pl.Series:
     return spots.select(gene=key.otherwise(identifier)).to_series()
 
 
-def _layout(spots: pl.DataFrame) -> bytes:
-    spots = spots.with_columns(gene_keys(spots))
+def pack_layout(spots: pl.DataFrame) -> bytes:
+    """Pack `block row column kind gene name`, which the slides of one print share."""
     names = spots.select(
         pl.when(pl.col("name") != pl.col("gene")).then("name").otherwise(pl.lit(""))
     )
@@ -92,36 +123,29 @@ def _layout(spots: pl.DataFrame) -> bytes:
     )
 
 
-def _flags(flags: pl.Series) -> tuple[list[str], pl.Series]:
-    """The distinct cells, and each spot's index among them."""
+def pack_spots(spots: pl.DataFrame) -> bytes:
+    """Pack `flags weight value`, and whichever of `usable x y diameter` the table has."""
+    flags = spots["flags"]
     distinct = flags.value_counts().sort("count", "flags", descending=True)["flags"].to_list()
-    return distinct, flags.cast(pl.Enum(distinct)).to_physical()
-
-
-def _spots(spots: pl.DataFrame, flag_names: list[str], flags: pl.Series, *, placed: bool) -> bytes:
-    items = {
-        "flagNames": flag_names,
-        "flags": Numbers(flags),
-        "weight": Numbers(spots["weight"], 0.01),
-        "value": Numbers(spots["M" if "M" in spots else "log2_signal"], 0.01),
+    numbers = {
+        name: Numbers(spots[name], step, smooth=name in ("x", "y"))
+        for name, step in _STEPS.items()
+        if name in spots
     }
-    if placed:
-        items |= {axis: Numbers(spots[axis], 0.25, smooth=True) for axis in "xy"}
-        items["diameter"] = Numbers(spots["diameter"], 0.25)
-    return pack(**items)
+    indices = flags.cast(pl.Enum(distinct)).to_physical()
+    return pack(flagNames=distinct, flags=Numbers(indices), **numbers)
 
 
-def _intensities(spots: pl.DataFrame, channels: list[str]) -> bytes:
+def _pack_intensities(spots: pl.DataFrame, channels: list[str]) -> bytes:
     items = {name: Numbers(spots[name], step_for(spots[name].to_numpy())) for name in channels}
     items |= {name: Numbers(spots[name], 0.01) for name in ("A", "M_raw") if name in spots}
-    if "p_value" in spots:
-        items["called"] = Numbers((spots["p_value"] < SLIDE_P).fill_null(False))
+    if "called" in spots:
+        items["called"] = Numbers(spots["called"].cast(pl.Float64))
     return pack(**items)
 
 
-def _picture(
-    scan: Scan, spots: pl.DataFrame, genes: pl.DataFrame
-) -> tuple[dict[str, Any], list[Part]]:
+def _picture(scan: Scan, spots: pl.DataFrame) -> tuple[dict[str, Any], list[Part]]:
+    genes = usable_spots(spots).filter(kind="gene")
     spots = spots.drop_nulls(["x", "y"])
     diameter = max(float(np.nanmedian(spots["diameter"].to_numpy())), 1.0)
     bias = genes.select(pl.median("M_raw")).item() if "M_raw" in genes else None

@@ -4,7 +4,7 @@ Margins are set by hand, in inches, since a layout engine would draw each figure
 """
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,11 +25,9 @@ from spotwise.report.figures.drawing import (
     shortened,
     style,
 )
-
-if TYPE_CHECKING:
-    from spotwise.report.sections.across import Across
-    from spotwise.report.sections.clusters import HeatMap
-    from spotwise.report.sections.genes import Expression
+from spotwise.report.sections.across import SampleComparison
+from spotwise.report.sections.clusters import HeatMap
+from spotwise.report.sections.genes import ShownMatrix
 
 _MOST_ROWS = 1200
 _MOST_PROFILES = 24
@@ -107,7 +105,7 @@ def _dendrogram(axes: Axes, links: Floats, leaves: int, *, upright: bool) -> Non
 
 
 def heat_map(
-    heat: "HeatMap", expression: "Expression", clusters: Sequence[Mapping[str, Any]], scale: str
+    heat: HeatMap, expression: ShownMatrix, clusters: Sequence[Mapping[str, Any]], scale: str
 ) -> Figure:
     """With both dendrograms, and each cluster's name beside it."""
     rows, columns = heat.genes.order, heat.samples.order
@@ -154,7 +152,7 @@ def heat_map(
     return figure
 
 
-def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") -> Figure:
+def profiles(clusters: Sequence[Mapping[str, Any]], expression: ShownMatrix) -> Figure:
     """The first clusters' means, each in a band that holds the middle 80% of its genes."""
     clusters, samples = clusters[:_MOST_PROFILES], expression.samples
     across = min(len(clusters), 3 if len(clusters) < 10 else 4)
@@ -187,7 +185,7 @@ def profiles(clusters: Sequence[Mapping[str, Any]], expression: "Expression") ->
     return figure
 
 
-def comparison_of_slides(across: "Across") -> Figure:
+def comparison_of_slides(across: SampleComparison) -> Figure:
     """Densities, correlation and principal components."""
     margin = 0.3 + 0.075 * min(max(map(len, across.names)), 23)
     bottom = max(margin, 0.55)
@@ -230,7 +228,7 @@ def comparison_of_slides(across: "Across") -> Figure:
 
 
 def processes(
-    means: Floats, rows: Sequence[tuple[str, int]], expression: "Expression", scale: str
+    means: Floats, rows: Sequence[tuple[str, int]], expression: ShownMatrix, scale: str
 ) -> Figure:
     """Mean profiles as a heat map. `rows` holds each process's name and number of genes."""
     limit, samples = float(np.abs(np.nan_to_num(means)).max()) or 1.0, expression.samples

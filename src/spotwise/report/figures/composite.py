@@ -8,7 +8,7 @@ import polars as pl
 from PIL import Image
 
 from spotwise.model import Array, Floats, Scan
-from spotwise.report.figures.overlay import DYES, contrast_of
+from spotwise.report.figures.overlay import DYES, display_range
 
 TILE = 1024
 _OVERVIEW_PIXELS = 400_000
@@ -33,10 +33,24 @@ class Composite:
 
 
 def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float) -> Composite:
-    """Brightness is the root of the stronger dye's intensity, and hue is the ratio of the dyes,
-    less the slide's `bias` in log2. Dark spots are inverted."""
-    contrast = contrast_of(scan, spots, diameter)
-    spans = contrast.full - contrast.black
+    """Make the false-colour composite of the dyes around the spots.
+
+    Brightness is the root of the stronger dye's intensity, and hue is the ratio of the dyes. Dark
+    spots are inverted.
+
+    Parameters
+    ----------
+    scan
+        The slide's pixels.
+    spots
+        `x y` of the spots' centres.
+    diameter
+        Of a typical spot, in pixels.
+    bias
+        The log2 ratio of red over green that is shown as yellow.
+    """
+    levels = display_range(scan, spots, diameter)
+    spans = levels.full - levels.black
     if [channel.name for channel in scan.channels] == ["red", "green"]:
         spans = np.sign(spans) * np.sqrt(abs(spans.prod())) * 2 ** np.array([bias / 2, -bias / 2])
 
@@ -60,7 +74,7 @@ def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float
         for x in range(left, right, side):
             area = slice(y, min(y + side, bottom)), slice(x, min(x + side, right))
             planes = [_binned(channel.pixels[area], step) for channel in scan.channels]
-            tile = _coloured(planes, scan, contrast.black, spans)
+            tile = _coloured(planes, scan, levels.black, spans)
             tiles[-1].append(jpeg(tile, quality))
             place = ((x - left) // (step * shrink), (y - top) // (step * shrink))
             small.paste(tile.reduce(shrink), place)

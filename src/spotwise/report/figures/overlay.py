@@ -1,4 +1,4 @@
-"""A scan with the grid drawn on it. Needs only Pillow, so that saving one costs little."""
+"""A scan with the grid drawn on it."""
 
 from dataclasses import dataclass
 
@@ -10,16 +10,17 @@ from spotwise.model import Array, Floats, Scan
 
 # A spot takes the first colour whose flags it has. None is a dye's red, green or yellow.
 MARKS = (
-    ("grid uncertain", "grid_uncertain", (255, 140, 0)),
+    ("grid uncertain", "grid_uncertain|grid_assumed", (255, 140, 0)),
+    ("left out by the checks", "left_out", (255, 255, 255)),
     ("rejected", "rejected|off_image", (255, 170, 190)),
     ("dirty or irregular", "dirty|irregular", (255, 60, 255)),
     ("saturated", "saturated", (0, 235, 255)),
-    ("empty", "empty", (80, 80, 80)),
+    ("empty", "empty|outside_the_layout", (80, 80, 80)),
     ("not found", "not_found", (80, 120, 255)),
     ("good", "", (165, 165, 165)),
 )
 _COLOURS = np.array([colour for _, _, colour in MARKS], np.uint8)
-_FAULTS = 4  # This many of the first marks are shown even where circles are too small to draw.
+_FAULTS = 5  # This many of the first marks are shown even where circles are too small to draw.
 DYES = {
     "red": (1, 0, 0),
     "green": (0, 1, 0),
@@ -40,7 +41,7 @@ _PAPER = (24, 24, 28)
 
 
 @dataclass(frozen=True)
-class Contrast:
+class DisplayRange:
     """Per channel, the stored values shown as black and as full colour."""
 
     black: Floats
@@ -50,18 +51,27 @@ class Contrast:
 def draw_overlay(scan: Scan, spots: pl.DataFrame, *, max_pixels: int = 3_000_000) -> Image.Image:
     """Draw each spot's circle, coloured by flag, and the block numbers on a composite of the dyes.
 
-    `spots` needs `block x y diameter flags`. The scan is scaled to `max_pixels` at most. If that
-    leaves spots too small for circles, blocks are outlined, faults are dots, and close-ups of the
-    grid's four corners follow, since a grid that is a row off shows there. Dark spots are inverted.
+    Where spots come out too small for circles, blocks are outlined, faults are dots, and close-ups
+    of the grid's four corners follow, since a grid that is a row off shows there. Dark spots are
+    inverted.
+
+    Parameters
+    ----------
+    scan
+        The slide's pixels.
+    spots
+        `block x y diameter flags`.
+    max_pixels
+        The scan is scaled down to this many pixels at most.
     """
     spots = _marked(spots)
     height, width = scan.shape
     diameter = max(float(np.median(spots["diameter"].to_numpy())), 1.0) if len(spots) else 10.0
-    contrast = contrast_of(scan, spots, diameter)
+    levels = display_range(scan, spots, diameter)
     scale = min((max_pixels / (height * width)) ** 0.5, max(1.0, _COMFORTABLE / diameter))
     with_circles = diameter * scale >= _SMALLEST_CIRCLE
 
-    canvas = _composite(scan, contrast, (0, 0, width, height), scale)
+    canvas = _composite(scan, levels, (0, 0, width, height), scale)
     if with_circles:
         _draw_circles(canvas, spots, (0, 0), scale)
     else:
@@ -72,8 +82,8 @@ def draw_overlay(scan: Scan, spots: pl.DataFrame, *, max_pixels: int = 3_000_000
     parts = [picture]
     full_width = max(picture.width, _MIN_WIDTH)
     if not with_circles and len(spots):
-        parts.append(_close_ups(scan, contrast, spots, diameter, full_width))
-    parts.append(_legend(spots, full_width, inverted=bool(contrast.full[0] < contrast.black[0])))
+        parts.append(_close_ups(scan, levels, spots, diameter, full_width))
+    parts.append(_legend(spots, full_width, inverted=bool(levels.full[0] < levels.black[0])))
     sheet = Image.new("RGB", (full_width, sum(part.height for part in parts)), _PAPER)
     top = 0
     for part in parts:
@@ -99,8 +109,20 @@ def _marked(spots: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def contrast_of(scan: Scan, spots: pl.DataFrame, diameter: float) -> Contrast:
-    """Judge by pixels in and between spots, so that labels and the slide's edge do not count."""
+def display_range(scan: Scan, spots: pl.DataFrame, diameter: float) -> DisplayRange:
+    """The display range of each channel.
+
+    It comes from pixels in and between spots, so that labels and the slide's edge do not count.
+
+    Parameters
+    ----------
+    scan
+        The slide's pixels.
+    spots
+        `x y` of the spots' centres.
+    diameter
+        Of a typical spot, in pixels.
+    """
     height, width = scan.shape
     rng = np.random.default_rng(0)
     if len(spots):
@@ -115,11 +137,11 @@ def contrast_of(scan: Scan, spots: pl.DataFrame, diameter: float) -> Contrast:
     # Circles that lie between bright spots are dark too, but then the long tail is the bright one.
     dark = inside.mean() < near.mean() < np.median(near)
     black, full = np.quantile(samples, (0.85, 0.01) if dark else (0.15, 0.99), axis=(1, 2))
-    return Contrast(black, np.where(full == black, black + 1, full))
+    return DisplayRange(black, np.where(full == black, black + 1, full))
 
 
 def _composite(
-    scan: Scan, contrast: Contrast, box: tuple[int, int, int, int], scale: float
+    scan: Scan, levels: DisplayRange, box: tuple[int, int, int, int], scale: float
 ) -> Array:
     left, top, right, bottom = box
     size = (max(round((right - left) * scale), 1), max(round((bottom - top) * scale), 1))
@@ -127,7 +149,7 @@ def _composite(
     step = max(int(1 / (3 * scale)), 1)
     resample = Image.Resampling.BOX if scale < 1 else Image.Resampling.BILINEAR
     planes = np.zeros((3, size[1], size[0]), np.float32)
-    for channel, black, full in zip(scan.channels, contrast.black, contrast.full, strict=True):
+    for channel, black, full in zip(scan.channels, levels.black, levels.full, strict=True):
         values = channel.pixels[top:bottom:step, left:right:step].astype(np.float32)
         values -= np.float32(black)
         values /= np.float32(full - black)
@@ -204,7 +226,7 @@ def _draw_blocks(
 
 
 def _close_ups(
-    scan: Scan, contrast: Contrast, spots: pl.DataFrame, diameter: float, width: int
+    scan: Scan, levels: DisplayRange, spots: pl.DataFrame, diameter: float, width: int
 ) -> Image.Image:
     side, scale = width // 4 - 4, _COMFORTABLE / diameter
     span = max(int(side / scale), 1)
@@ -218,7 +240,7 @@ def _close_ups(
     names = ("top left", "top right", "bottom right", "bottom left")
     for index, (name, (left, top)) in enumerate(zip(names, starts.tolist(), strict=True)):
         right, bottom = min(left + span, scan.shape[1]), min(top + span, scan.shape[0])
-        canvas = _composite(scan, contrast, (left, top, right, bottom), scale)
+        canvas = _composite(scan, levels, (left, top, right, bottom), scale)
         near = spots.filter(
             pl.col("x").is_between(left - diameter, right + diameter),
             pl.col("y").is_between(top - diameter, bottom + diameter),

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
 
 from spotwise.model import Floats, Integers
 from spotwise.report.sections.genes import less_row_means
@@ -17,7 +19,7 @@ _Merge = tuple[int, int, float]
 
 
 @dataclass(frozen=True)
-class Drawn:
+class TreeLayout:
     order: Integers
     """The rows as leaves."""
     links: Floats
@@ -25,53 +27,58 @@ class Drawn:
     A place counts leaves from 0."""
 
 
-def given_tree(merges: pl.DataFrame) -> Drawn:
-    return _drawn(merges.rows(), -len(merges))
+def given_tree(merges: pl.DataFrame) -> TreeLayout:
+    """Lay out a method's own tree, from the `left right height` of its merges."""
+    return _lay_out(merges.rows(), -len(merges))
 
 
-def display_tree(values: Floats, groups: Sequence[Integers]) -> Drawn:
+def display_tree(values: Floats, groups: Sequence[Integers]) -> TreeLayout:
     """Average linkage on correlation within each group of rows, and then among the groups' means.
 
     Branches are turned to keep the order of the groups, and of the rows, as far as they can.
+
+    Parameters
+    ----------
+    values
+        (rows, columns), with NaN for a gap.
+    groups
+        The rows of each cluster. Rows in no group are left out.
     """
     merges: list[_Merge] = []
-    shapes = _shapes(values)
-    roots = [_group(shapes, rows, merges) for rows in groups]
-    means = _shapes(np.array([shapes[rows].mean(axis=0) for rows in groups]))
-    return _drawn(merges, _join(means, roots, merges))
+    profiles = _standardised(values)
+    roots = [_group(profiles, rows, merges) for rows in groups]
+    means = _standardised(np.array([profiles[rows].mean(axis=0) for rows in groups]))
+    return _lay_out(merges, _join(means, roots, merges))
 
 
-def _shapes(values: Floats) -> Floats:
-    """Rows whose products are correlations. A gap takes its row's mean."""
+def _standardised(values: Floats) -> Floats:
+    """Standardised rows, whose dot products are correlations. A gap takes its row's mean."""
     centred = np.nan_to_num(less_row_means(values))
     return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1), 1e-9)[:, None])
 
 
-def _group(shapes: Floats, rows: Integers, merges: list[_Merge]) -> int:
+def _group(profiles: Floats, rows: Integers, merges: list[_Merge]) -> int:
     seeds = rows[:: (len(rows) - 1) // _MOST_LEAVES + 1]
     nodes, others = seeds.tolist(), np.setdiff1d(rows, seeds)
     for start in range(0, len(others), _MOST_LEAVES):
         some = others[start : start + _MOST_LEAVES]
-        nearest = (shapes[some] @ shapes[seeds].T).argmax(axis=1)
+        nearest = (profiles[some] @ profiles[seeds].T).argmax(axis=1)
         for row, seed in zip(some.tolist(), nearest.tolist(), strict=True):
             merges.append((nodes[seed], row, 0.0))
             nodes[seed] = -len(merges)
-    return _join(shapes[seeds], nodes, merges)
+    return _join(profiles[seeds], nodes, merges)
 
 
-def _join(shapes: Floats, nodes: list[int], merges: list[_Merge]) -> int:
-    """Join the nodes by their shapes, and return the root."""
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
-
+def _join(profiles: Floats, nodes: list[int], merges: list[_Merge]) -> int:
+    """Join the nodes by average linkage on their standardised profiles, and return the root."""
     count = len(nodes)
     if count == 1:
         return nodes[0]
-    distances = squareform(1 - shapes @ shapes.T, checks=False).clip(0).round(9)
+    distances = squareform(1 - profiles @ profiles.T, checks=False).clip(0).round(9)
     nodes, sums, sizes = list(nodes), list(range(count)), [1] * count
     for first, second, height, size in linkage(distances, "average").tolist():
         left, right = sorted((int(first), int(second)), key=lambda one: sums[one] / sizes[one])
-        # The root is a distance between shapes, and opens up the branches of a tight cluster.
+        # The square root of 1 - r is Euclidean, and opens up the branches of a tight cluster.
         merges.append((nodes[left], nodes[right], height**0.5))
         nodes.append(-len(merges))
         sums.append(sums[left] + sums[right])
@@ -79,7 +86,7 @@ def _join(shapes: Floats, nodes: list[int], merges: list[_Merge]) -> int:
     return nodes[-1]
 
 
-def _drawn(merges: Sequence[_Merge], root: int) -> Drawn:
+def _lay_out(merges: Sequence[_Merge], root: int) -> TreeLayout:
     order, todo = [], [root]
     while todo:
         node = todo.pop()
@@ -94,4 +101,4 @@ def _drawn(merges: Sequence[_Merge], root: int) -> Drawn:
         ends[-number] = ((ends[left][0] + ends[right][0]) / 2, top)
         if top > 0:
             links.append((*ends[left], *ends[right], top))
-    return Drawn(np.array(order), np.array(links).reshape(-1, 5))
+    return TreeLayout(np.array(order), np.array(links).reshape(-1, 5))

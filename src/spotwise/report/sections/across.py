@@ -20,7 +20,7 @@ _FEWEST_GENES = 3
 
 
 @dataclass(frozen=True)
-class Across:
+class SampleComparison:
     names: list[str]
     groups: list[str]
     """What each slide measures. Replicates share it."""
@@ -64,8 +64,19 @@ class Across:
         )
 
 
-def across_slides(slides: Sequence[SlideResults], samples: Sequence[str]) -> Across | None:
-    """Of each gene's mean over its usable spots. `samples` are those that are no reference."""
+def across_slides(
+    slides: Sequence[SlideResults], samples: Sequence[str]
+) -> SampleComparison | None:
+    """Compare slides by each gene's mean over its usable spots. None with too few or too many.
+
+    Parameters
+    ----------
+    slides
+        Those that passed their checks.
+    samples
+        The columns of the matrix. A sample that is not among them is a reference, and a slide
+        that has the reference in red is turned over.
+    """
     if not 2 <= len(slides) <= MOST_COLUMNS:
         return None
     ratios = all(one.view.summary["ratios"] for one in slides)
@@ -74,12 +85,12 @@ def across_slides(slides: Sequence[SlideResults], samples: Sequence[str]) -> Acr
     for one, sign in zip(slides, signs, strict=True):
         names = one.view.summary["parts"]
         if names["layout"] != layout_name:
-            layout_name, layout = names["layout"], unpack(one.view.parts[names["layout"]].read())
+            layout_name, layout = names["layout"], unpack(one.view.part("layout").read())
             printed = pl.DataFrame({"gene": layout["gene"], "kind": layout["kind"]})
         if genes.is_empty():
             genes = printed.filter(kind=0).select("gene").unique(maintain_order=True)
             genes = genes.gather_every(len(genes) // _MOST_GENES + 1)
-        spots = unpack(one.view.parts[names["spots"]].read())
+        spots = unpack(one.view.part("spots").read())
         rows = printed.join(genes.with_row_index(), "gene", "left", maintain_order="left")["index"]
         used = rows.is_not_null().to_numpy() & (spots["weight"] > 0) & np.isfinite(spots["value"])
         places = rows.filter(used).to_numpy()
@@ -92,7 +103,16 @@ def across_slides(slides: Sequence[SlideResults], samples: Sequence[str]) -> Acr
     return _compared(np.column_stack(columns), names, groups, unit, densities)
 
 
-def across_columns(matrix: pl.DataFrame, groups: Sequence[str] = ()) -> Across | None:
+def across_columns(matrix: pl.DataFrame, groups: Sequence[str] = ()) -> SampleComparison | None:
+    """Compare the columns of a matrix. None with too few or too many.
+
+    Parameters
+    ----------
+    matrix
+        `gene`, then a column a sample.
+    groups
+        The group of each column, which gives it its colour.
+    """
     names = matrix.columns[1:]
     if not 2 <= len(names) <= MOST_COLUMNS:
         return None
@@ -119,7 +139,7 @@ def _directions(slides: Sequence[Slide], samples: Sequence[str]) -> tuple[list[s
 
 def _compared(
     values: Floats, names: list[str], groups: list[str], unit: str, densities: list[dict[str, Any]]
-) -> Across | None:
+) -> SampleComparison | None:
     if len(values) < _FEWEST_GENES:
         return None
     centred = np.nan_to_num(less_row_means(values))
@@ -128,7 +148,9 @@ def _compared(
     # The sign of a component is arbitrary, so the first column is put on the left and below.
     scores = vectors * np.where(vectors[0] > 0, -1, 1) * np.sqrt(variances[:2])
     shares = listed(variances[:2] / (variances.sum() or 1))
-    return Across(names, groups, unit, densities, _correlation(values), scores.round(3) + 0, shares)
+    return SampleComparison(
+        names, groups, unit, densities, _correlation(values), scores.round(3) + 0, shares
+    )
 
 
 def _correlation(values: Floats) -> Floats:

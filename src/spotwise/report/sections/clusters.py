@@ -9,9 +9,9 @@ import numpy as np
 from spotwise.errors import SpotwiseError
 from spotwise.model import Floats, Integers
 from spotwise.report.figures.drawing import SERIES
-from spotwise.report.figures.trees import Drawn, display_tree, given_tree
-from spotwise.report.results import Clustering
-from spotwise.report.sections.genes import Expression
+from spotwise.report.figures.trees import TreeLayout, display_tree, given_tree
+from spotwise.report.results import ClusteringResults
+from spotwise.report.sections.genes import ShownMatrix
 from spotwise.report.sections.terms import shown_terms
 from spotwise.report.web.packing import Numbers, listed, pack
 from spotwise.settings.report import ReportSettings
@@ -19,8 +19,8 @@ from spotwise.settings.report import ReportSettings
 
 @dataclass(frozen=True)
 class HeatMap:
-    genes: Drawn
-    samples: Drawn
+    genes: TreeLayout
+    samples: TreeLayout
     labels: Integers
     """The cluster of each row of the matrix."""
     limit: float
@@ -43,7 +43,7 @@ class HeatMap:
         )
 
 
-def heat_map(clustering: Clustering, expression: Expression) -> HeatMap | None:
+def heat_map(clustering: ClusteringResults, expression: ShownMatrix) -> HeatMap | None:
     """None if there is neither a cluster nor a tree."""
     if not clustering.members["gene"].fill_null("").equals(expression.ids):
         raise SpotwiseError(
@@ -66,7 +66,7 @@ def heat_map(clustering: Clustering, expression: Expression) -> HeatMap | None:
 
 
 def describe_clusters(
-    clustering: Clustering, expression: Expression, settings: ReportSettings
+    clustering: ClusteringResults, expression: ShownMatrix, settings: ReportSettings
 ) -> list[dict[str, Any]]:
     """Each cluster's size, name, quality, terms and profile."""
     quality = {str(row["cluster"]): row for row in clustering.quality.to_dicts()}

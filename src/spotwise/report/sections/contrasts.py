@@ -5,16 +5,29 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from spotwise.report.results import Contrast
-from spotwise.report.sections.genes import Genes
+from spotwise.report.results import ContrastResults
+from spotwise.report.sections.genes import GeneIndex
 from spotwise.report.sections.terms import shown_terms
 from spotwise.report.web.packing import Numbers, pack
 from spotwise.settings.report import ReportSettings
 
 
-def tested_genes(contrast: Contrast, matrix: pl.DataFrame | None, fdr: float) -> pl.DataFrame:
-    """Smallest P first, with `called`, `evidence` (-log10 P) and `level`: the mean intensity or,
-    where a matrix gives none, the gene's mean value."""
+def tested_genes(
+    contrast: ContrastResults, matrix: pl.DataFrame | None, fdr: float
+) -> pl.DataFrame:
+    """The genes that have a test, smallest P first, with `called`, `evidence` and `level`.
+
+    `evidence` is -log10 P, and `level` is the mean log2 intensity.
+
+    Parameters
+    ----------
+    contrast
+        The contrast's table.
+    matrix
+        Its rows' means serve as `level` if the contrast has no intensities.
+    fdr
+        The largest q-value at which a gene is called.
+    """
     genes = contrast.genes.drop_nulls(["log2_fold_change", "t", "p_value", "q_value"])
     level = pl.col("A")
     if matrix is not None and not has_intensities(contrast):
@@ -31,12 +44,12 @@ def tested_genes(contrast: Contrast, matrix: pl.DataFrame | None, fdr: float) ->
     )
 
 
-def has_intensities(contrast: Contrast) -> bool:
+def has_intensities(contrast: ContrastResults) -> bool:
     return bool(contrast.genes["A"].is_not_null().any())
 
 
 def describe_contrast(
-    contrast: Contrast, tested: pl.DataFrame, settings: ReportSettings
+    contrast: ContrastResults, tested: pl.DataFrame, settings: ReportSettings
 ) -> dict[str, Any]:
     changes = tested.filter("called")["log2_fold_change"]
     return {
@@ -51,7 +64,7 @@ def describe_contrast(
     }
 
 
-def pack_contrast(tested: pl.DataFrame, genes: Genes) -> bytes:
+def pack_contrast(tested: pl.DataFrame, genes: GeneIndex) -> bytes:
     return pack(
         gene=Numbers(genes.index(tested["gene"], tested["name"])),
         control=Numbers(tested["kind"].eq_missing("control")),

@@ -17,7 +17,7 @@ _TIME = re.compile(
 )
 
 
-class Genes:
+class GeneIndex:
     """Distinct ids, in the order in which they were first seen, with their names."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class Genes:
 
 
 @dataclass(frozen=True)
-class Expression:
+class ShownMatrix:
     ids: pl.Series
     samples: list[str]
     values: Floats
@@ -62,14 +62,14 @@ class Expression:
         return self.times or list(map(float, range(len(self.samples))))
 
 
-def shown_expression(matrix: pl.DataFrame, *, ratios: bool) -> Expression:
+def shown_expression(matrix: pl.DataFrame, *, ratios: bool) -> ShownMatrix:
     samples, values = matrix.columns[1:], matrix[:, 1:].to_numpy(order="c")
     # Log ratios straddle zero, and log signals hardly ever.
     signals = not ratios and bool((values < 0).sum() * 10 <= (values > 0).sum())
     unit = "log2 ratio" if ratios else "log2 value"
     if signals:
         values, unit = less_row_means(values), "log2 signal less the gene's mean"
-    return Expression(matrix["gene"], samples, values, unit, signals, sample_times(samples))
+    return ShownMatrix(matrix["gene"], samples, values, unit, signals, sample_times(samples))
 
 
 def less_row_means(values: Floats) -> Floats:

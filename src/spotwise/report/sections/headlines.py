@@ -18,10 +18,11 @@ def headlines(text: Mapping[str, Any]) -> Iterator[str]:
     if matrix := text["matrix"]:
         yield f"Genes: {matrix['rows']:,} in {len(matrix['samples']):,} sample(s)."
     for one in text["contrasts"][:_MOST]:
-        changed = f"{one['up']:,} up and {one['down']:,} down"
-        yield f"Changes, {one['comparison']}: {changed} at {text['fdr']} FDR."
+        changed = f"{one['up']:,} up and {one['down']:,} down at {text['fdr']} FDR"
+        yield f"Changes, {one['comparison']}: {changed if one['tested'] else 'not tested'}."
     for one in text["clusterings"][:_MOST]:
         held = f", which hold {one['clustered']:,} genes" * bool(one["clusters"])
-        yield f"Clusters, {one['name']}: {len(one['clusters']) or 'none'}{held}."
+        none = "too few samples to cluster" if one["too_few"] else "none"
+        yield f"Clusters, {one['name']}: {len(one['clusters']) or none}{held}."
     for section in text["sections"]:
         yield f"{section['title']}: {section['summary']}"

@@ -67,7 +67,7 @@ _LIBRARIES = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "sklearn":
 
 
 @dataclass(frozen=True)
-class Facts:
+class RunFacts:
     """What the records do not say."""
 
     ratios: bool
@@ -77,9 +77,24 @@ class Facts:
     """Whether any slide came as a scan, and any as another program's table."""
     fdr: float
     go_release: str | None = None
+    slides: int = 0
+    failed: int = 0
+    partly_used: int = 0
+    """How many slides were checked, were left out, and were used without some blocks or rows."""
 
 
-def methods_text(records: Sequence[Record], facts: Facts, assays: Sequence[str] = ()) -> str:
+def methods_text(records: Sequence[Record], facts: RunFacts, assays: Sequence[str] = ()) -> str:
+    """Write the methods paragraph.
+
+    Parameters
+    ----------
+    records
+        The provenance of the jobs that made the results.
+    facts
+        What the records do not say.
+    assays
+        Each other assay's own sentences, which come last.
+    """
     sentences = [
         writer(record, facts)
         for command, writer in _WRITERS.items()
@@ -134,13 +149,13 @@ def _flag(record: Record, name: str) -> str | None:
     return next((word.partition("=")[2] for word in words), None)
 
 
-def _grid(record: Record, facts: Facts) -> str:
+def _grid(record: Record, facts: RunFacts) -> str:
     if _flag(record, "corrections"):
         return "On some slides, blocks were placed or spots rejected by hand."
     return ""
 
 
-def _segment(record: Record, facts: Facts) -> str:
+def _segment(record: Record, facts: RunFacts) -> str:
     return (
         f"Grids were placed on the scans automatically, and spots were segmented by "
         f"{_SEGMENTS[record.settings['method']]}, with dust and scratches masked. Each spot was "
@@ -148,15 +163,15 @@ def _segment(record: Record, facts: Facts) -> str:
     )
 
 
-def _import(record: Record, facts: Facts) -> str:
+def _import(record: Record, facts: RunFacts) -> str:
     return "Spot intensities were read from the tables of another image analysis program."
 
 
-def _import_matrix(record: Record, facts: Facts) -> str:
+def _import_matrix(record: Record, facts: RunFacts) -> str:
     return " ".join(["The analysis started from a finished matrix.", *record.decisions])
 
 
-def _normalize(record: Record, facts: Facts) -> str:
+def _normalize(record: Record, facts: RunFacts) -> str:
     settings = record.settings
     steps = [_BACKGROUNDS.get(settings["background"], "")]
     if settings["background"] == "auto" and facts.tables:
@@ -173,7 +188,30 @@ def _normalize(record: Record, facts: Facts) -> str:
     return " ".join(f"{step}." for step in steps if step)
 
 
-def _combine(record: Record, facts: Facts) -> str:
+def _check(record: Record, facts: RunFacts) -> str:
+    if not facts.slides:
+        return ""
+    if facts.slides == 1:
+        text = (
+            f"The slide was checked for faults, and was {'left out' if facts.failed else 'used'}."
+        )
+    else:
+        failed = f"{facts.failed:,} {'was' if facts.failed == 1 else 'were'}"
+        text = (
+            f"The {facts.slides:,} slides were checked for faults, each alone and against the "
+            f"others of its print, and {failed if facts.failed else 'none was'} left out."
+        )
+    if facts.partly_used:
+        which = (
+            "one slide that was"
+            if facts.partly_used == 1
+            else f"{facts.partly_used:,} slides that were"
+        )
+        text += f" On {which} used, blocks or rows that failed the checks were given no weight."
+    return text
+
+
+def _combine(record: Record, facts: RunFacts) -> str:
     settings = record.settings
     if facts.ratios:
         between = _BETWEEN_RATIOS.get(settings["between"], "")
@@ -190,7 +228,7 @@ def _combine(record: Record, facts: Facts) -> str:
     return text.strip() + "."
 
 
-def _differential(record: Record, facts: Facts) -> str:
+def _differential(record: Record, facts: RunFacts) -> str:
     what = "Spots" if record.settings["by"] == "spot" else "Genes"
     return (
         f"{what} were tested for change by the moderated t-test (Smyth 2004), and called at a "
@@ -198,7 +236,7 @@ def _differential(record: Record, facts: Facts) -> str:
     )
 
 
-def _cluster(record: Record, facts: Facts) -> str:
+def _cluster(record: Record, facts: RunFacts) -> str:
     settings, method = record.settings, record.settings["method"]
     details = [
         method != "auto" and _DISTANCES[settings["distance"]],
@@ -217,7 +255,7 @@ def _cluster(record: Record, facts: Facts) -> str:
     )
 
 
-def _enrich(record: Record, facts: Facts) -> str:
+def _enrich(record: Record, facts: RunFacts) -> str:
     settings, sets, population = record.settings, "gene sets", "in any set"
     if _flag(record, "ontology"):
         release = f"; {facts.go_release}" if facts.go_release else ""
@@ -239,12 +277,13 @@ def _enrich(record: Record, facts: Facts) -> str:
     )
 
 
-_WRITERS: dict[str, Callable[[Record, Facts], str]] = {
+_WRITERS: dict[str, Callable[[Record, RunFacts], str]] = {
     "segment": _segment,
     "grid": _grid,
     "import": _import,
     "import-matrix": _import_matrix,
     "normalize": _normalize,
+    "check": _check,
     "combine": _combine,
     "model": _differential,
     "differential": _differential,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.ndimage import gaussian_filter1d
 
 from spotwise.model import Floats, Integers
 from spotwise.report.web.packing import Numbers, listed, pack
@@ -17,7 +18,15 @@ _DENSITY_POINTS = 72
 
 
 def slide_charts(spots: pl.DataFrame, channels: list[str]) -> bytes:
-    """`spots` holds the measured and the normalised columns."""
+    """Pack a slide's spatial maps, its print-tip box plots and the trend of its MA plots.
+
+    Parameters
+    ----------
+    spots
+        The measured and the normalised columns, and each spot's index under `spot`.
+    channels
+        The dyes whose backgrounds are mapped.
+    """
     usable = usable_spots(spots)
     values = [name for name in ("M_raw", "M", "log2_signal") if name in spots]
     x, y, to_scale = _places(spots)
@@ -71,8 +80,7 @@ def density(values: Floats) -> dict[str, Any]:
     width = max(0.67 * (upper - lower) * len(values) ** -0.2, (high - low) / 100, 1e-3)
     counts, edges = np.histogram(values, _DENSITY_POINTS, (low - 2 * width, high + 2 * width))
     step = edges[1] - edges[0]
-    kernel = np.exp(-0.5 * (np.arange(-30, 31) * step / width) ** 2)
-    curve = np.convolve(counts, kernel / kernel.sum(), "same") / (len(values) * step)
+    curve = gaussian_filter1d(counts / (len(values) * step), width / step, mode="constant")
     return {"start": listed(edges[0] + step / 2), "step": listed(step, 6), "y": listed(curve)}
 
 

@@ -7,9 +7,10 @@ from spotwise.report.results import SlideResults
 
 
 def describe_slide(results: SlideResults) -> dict[str, Any]:
-    """The view's summary, with `status`: `pass`, `warn` or `fail`."""
-    summary, slide = dict(results.view.summary), results.slide
+    """The view's summary, with `status` (`pass`, `warn` or `fail`) and the verdicts on blocks."""
+    summary, slide, blocks = dict(results.view.summary), results.slide, results.blocks
     del summary["densities"]
+    settled = blocks.filter("used", grid="settled").select("block", "row_shift", "column_shift")
     return summary | {
         "name": slide.name,
         "cell": as_cell(slide.name),
@@ -17,6 +18,12 @@ def describe_slide(results: SlideResults) -> dict[str, Any]:
         "cy5": slide.cy5,
         "reasons": results.reasons,
         "status": results.verdict,
+        "resemblance": results.resemblance,
+        "lost_blocks": blocks.filter(used=False)["block"].to_list(),
+        "lost_rows": str(blocks["lost_rows"].drop_nulls().first() or "").split(),
+        "settled": len(settled),
+        "shifts": {block: shift for block, *shift in settled.fill_null(0).rows() if any(shift)},
+        "pins": blocks["correction"].drop_nulls().to_list(),
     }
 
 

@@ -6,15 +6,26 @@ from typing import Any
 
 import polars as pl
 
-from spotwise.report.results import Enrichment
+from spotwise.report.results import EnrichmentResults
 from spotwise.settings.report import ReportSettings
 
 
 def shown_terms(
-    enrichment: Enrichment | None, cluster: str, settings: ReportSettings
+    enrichment: EnrichmentResults | None, cluster: str, settings: ReportSettings
 ) -> dict[str, Any]:
-    """A gene list's name, and its best groups of redundant terms: one term for each, which holds
-    the others as `similar`."""
+    """A gene list's name, and its best groups of redundant terms.
+
+    One term stands for each group, and holds the others as `similar`.
+
+    Parameters
+    ----------
+    enrichment
+        The tests of all lists, or None if there were none.
+    cluster
+        The list: a cluster's number, or `up` or `down`.
+    settings
+        The false discovery rate, and how many groups to show.
+    """
     if enrichment is None:
         return {"tested": False, "named": None, "terms": [], "groups": 0}
     passes = (pl.col("q_value") <= settings.fdr) & (pl.col("cluster") == cluster)

@@ -5,7 +5,6 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,16 +12,17 @@ from urllib.parse import quote
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
+from plotly.offline import get_plotlyjs
 from threadpoolctl import threadpool_limits
 
 from spotwise import __version__
 from spotwise.formats.results.views import Part
-from spotwise.report.content import MOST_CONTRAST_FIGURES, Content, Save
 from spotwise.report.figures.drawing import PALETTE, SCALES, SERIES, style
 from spotwise.report.figures.overlay import MARKS
-from spotwise.report.results import Results
+from spotwise.report.results import ProjectResults
 from spotwise.report.sections.headlines import headlines
 from spotwise.report.sections.slide_charts import SLIDE_P
+from spotwise.report.web.content import MOST_CONTRAST_FIGURES, PageContent, Save
 from spotwise.settings.report import ReportSettings
 
 _SCRIPTS = Path(__file__).parent / "scripts"
@@ -38,14 +38,27 @@ class Report:
 
 
 def make_report(
-    results: Results, settings: ReportSettings, folder: str, save: Save | None = None
+    results: ProjectResults, settings: ReportSettings, folder: str, save: Save | None = None
 ) -> Report:
-    """`folder` is the name of the one beside the page. `save` is handed the main figures."""
+    """Make the page, and the main figures if they are wanted.
+
+    Parameters
+    ----------
+    results
+        What the workflow found.
+    settings
+        The false discovery rate, the lengths of lists and the colours.
+    folder
+        The name of the folder beside the page, for what does not fit into it.
+    save
+        Is called with each figure's file name and content. Without it, only the figures that the
+        page itself shows are drawn.
+    """
     # One thread sums in one order, so any machine writes the same page.
     with style(), threadpool_limits(1):
-        content = Content(results, settings, save)
+        content = PageContent(results, settings, save)
     scripts = [path.read_text("utf-8") for path in _own_scripts()]
-    plotly = _plotly() if content.text["genes"] else ""
+    plotly = get_plotlyjs() if content.text["genes"] else ""
     page = (
         _templates()
         .get_template("report.html")
@@ -76,13 +89,6 @@ def file_beside(part: Part) -> bytes:
 
 def _base64(content: bytes) -> Markup:
     return Markup(base64.b64encode(content).decode())
-
-
-def _plotly() -> str:
-    """Importing the package would take longer than all the rest."""
-    package = find_spec("plotly")
-    assert package and package.origin, "plotly is a dependency"
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text("utf-8")
 
 
 def _own_scripts() -> list[Path]:

@@ -13,7 +13,7 @@ BUDGET = 24_000_000
 _OVERVIEWS = 5_000_000
 
 
-class Parts:
+class PageParts:
     """Gathers parts, the most needed first. A part that several slides share is kept once."""
 
     def __init__(self) -> None:

@@ -119,16 +119,20 @@ async function slideCard(slide, id) {
     const sample = [slide.cy5, slide.cy3][index];
     return sample && element("span", { className: slide.ratios ? `dye ${dye}` : "dye" }, sample);
   });
+  const failed = slide.status === "fail";
+  const shifted = Object.keys(slide.shifts).length > 0;
+  const absent = shifted ? "Not on this slide's grid." : "Not printed on this slide.";
   const more = rows.length - figures.length;
   return element(
     "div",
-    { className: "card" },
+    { className: failed ? "card failed" : "card" },
     element("h4", {}, slide.name),
+    failed && element("p", { className: "fail", title: slide.reasons }, "Failed, and left out"),
     element("p", { className: "soft" }, dyes),
     element(
       "div",
       { className: "spots" },
-      figures.length ? figures : soft("Not printed on this slide."),
+      figures.length ? figures : soft(absent),
     ),
     more > 0 && soft(`and ${counted(more, "more spot")}`),
   );

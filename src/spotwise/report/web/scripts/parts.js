@@ -1,4 +1,4 @@
-// Loads packed tables (see packing.py) and pictures, from the page or the folder beside it.
+// Loads packed tables (see ../packing.py) and pictures, from the page or the folder beside it.
 "use strict";
 
 /** Remembers the results for the most recent keys. */

@@ -47,14 +47,14 @@ const TOOLS = {
   move(viewer, start) {
     const { slide, spots } = viewer;
     const row = viewer.spotAt(start, 2);
-    if (row < 0) return TOOLS.look(viewer, start);
+    if (row < 0 || isOutside(spots, row)) return TOOLS.look(viewer, start);
     const [from, home] = [viewer.placeOf(row), [spots.x[row], spots.y[row]]];
     // The spot that was grabbed is the one that is pinned, and it has to stay on the scan.
     const place = (point) =>
       from.map((at, way) => clamp(at + point[way] - start[way], 0, slide.picture.size[way] - 1));
     const move = (point) => place(point).map((at, way) => at - home[way]);
     const drop = (point) =>
-      corrections.pin(slide, positionOf(spots, row), place(point), move(point));
+      corrections.pin(slide, truePositionOf(slide, spots, row), place(point), move(point));
     return {
       drag(point) {
         viewer.dragged = { block: spots.block[row], move: move(point) };

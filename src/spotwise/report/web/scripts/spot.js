@@ -14,6 +14,14 @@ const positionOf = (spots, row) => ({
   column: spots.column[row],
 });
 
+/** In the layout. It differs from `positionOf` where other slides settled a block's blank lines. */
+function truePositionOf(slide, spots, row) {
+  const own = positionOf(spots, row);
+  const [down, across] = slide.shifts[own.block] ?? [0, 0];
+  return { block: own.block, row: own.row + down, column: own.column + across };
+}
+const isOutside = (spots, row) => flagsOf(spots, row) === "outside_the_layout";
+
 function spotFacts(slide, spots, row) {
   const line = (className, ...words) => element("div", { className }, ...words);
   const [flags, weight] = [flagsOf(spots, row), spots.weight[row]];
@@ -22,12 +30,12 @@ function spotFacts(slide, spots, row) {
   const where = element(
     "abbr",
     { title: "block, row, column" },
-    Object.values(positionOf(spots, row)).join(" · "),
+    Object.values(truePositionOf(slide, spots, row)).join(" · "),
   );
   return [
-    line(weight > 0 ? "value" : "value unused", value),
+    line(weight > 0 && slide.status !== "fail" ? "value" : "value unused", value),
     ...dyes.map((dye) => line("", soft(dye), " ", number(spots[dye][row]))),
-    line("soft", where),
+    !isOutside(spots, row) && line("soft", where),
     flags && line("warn", flags.replaceAll("_", " ").replaceAll(",", ", ")),
     weight < 1 && line("warn", `weight ${number(weight)}`),
   ];

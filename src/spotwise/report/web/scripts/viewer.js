@@ -2,7 +2,7 @@
 "use strict";
 
 const SMALLEST_CIRCLE = 5;
-const FAULTS = 4;
+const FAULTS = 5;
 
 class Viewer {
   constructor(frame) {
@@ -197,12 +197,18 @@ class Viewer {
         onScreen(this.placeOf(row)).map((place, way) => place + 0.8 * size * outwards[corner][way]),
       );
       const moved = this.moves.has(block) || this.dragged?.block === block;
-      const doubted = this.slide.uncertain.includes(block);
+      const lost = this.slide.lost_blocks.includes(block);
+      const doubted = lost || this.slide.uncertain.includes(block);
       const colour = moved ? "white" : doubted ? MARKS[0].colour : "#8d98a3";
       Object.assign(pen, { strokeStyle: colour, lineWidth: moved || doubted ? 2 : 0.7 });
       pen.beginPath();
       corners.forEach((corner) => pen.lineTo(...corner));
       pen.closePath();
+      // A block that lost its weight is crossed out, until the reader moves it into place.
+      for (const corner of lost && !moved ? [0, 1] : []) {
+        pen.moveTo(...corners[corner]);
+        pen.lineTo(...corners[corner + 2]);
+      }
       pen.stroke();
       if (corners[1][0] - corners[0][0] < 22 && !doubted) continue;
       Object.assign(pen, {
@@ -211,8 +217,9 @@ class Viewer {
         fillStyle: doubted ? colour : "white",
       });
       const place = [corners[0][0] + 1, Math.max(corners[0][1] - 3, Math.min(12, corners[3][1]))];
-      pen.strokeText(block, ...place);
-      pen.fillText(block, ...place);
+      const label = lost && corners[1][0] - corners[0][0] > 70 ? `${block} left out` : block;
+      pen.strokeText(label, ...place);
+      pen.fillText(label, ...place);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,26 @@ from matplotlib.figure import Figure
 from spotwise.formats.results.views import Part, as_part
 from spotwise.report.figures import charts as figures
 from spotwise.report.figures.drawing import as_png, as_svg
-from spotwise.report.results import Clustering, Contrast, Results, SampleClustering, SlideResults
+from spotwise.report.results import (
+    ClusteringResults,
+    ContrastResults,
+    ProjectResults,
+    SampleClusteringResults,
+    SlideResults,
+)
 from spotwise.report.sections.across import across_columns, across_slides
 from spotwise.report.sections.assay import Listing, Plot, Section
+from spotwise.report.sections.checked import with_block_verdicts
 from spotwise.report.sections.citations import references
 from spotwise.report.sections.clusters import describe_clusters, heat_map
 from spotwise.report.sections.contrasts import describe_contrast, pack_contrast, tested_genes
-from spotwise.report.sections.genes import Expression, Genes, less_row_means, shown_expression
-from spotwise.report.sections.methods import Facts, methods_text, settings_used
+from spotwise.report.sections.genes import GeneIndex, ShownMatrix, less_row_means, shown_expression
+from spotwise.report.sections.methods import RunFacts, methods_text, settings_used
 from spotwise.report.sections.slides import describe_corrections, describe_slide
 from spotwise.report.sections.terms import ontology_release, shared_summaries
 from spotwise.report.web.packing import Numbers, pack, unpack
-from spotwise.report.web.parts import Parts, within_budget
+from spotwise.report.web.parts import PageParts, within_budget
+from spotwise.settings.cluster import MIN_COLUMNS
 from spotwise.settings.report import ReportSettings
 
 Save = Callable[[str, bytes], None]
@@ -34,15 +43,21 @@ _MOST_PROCESSES = 60
 _LARGEST_SVG = 400_000
 
 
-class Content:
-    """`text` is for the templates, and `parts` holds what their scripts load."""
+class PageContent:
+    """`text` is for the templates, and `parts` holds what their scripts load.
 
-    def __init__(self, results: Results, settings: ReportSettings, save: Save | None) -> None:
+    The parameters are those of `make_report`.
+    """
+
+    def __init__(
+        self, results: ProjectResults, settings: ReportSettings, save: Save | None
+    ) -> None:
+        results = replace(results, slides=list(map(with_block_verdicts, results.slides)))
         self._results, self._settings, self._save = results, settings, save
-        self._genes, self._go = Genes(), dict[str, Sequence[tuple[str, str]]]()
+        self._genes, self._go = GeneIndex(), dict[str, Sequence[tuple[str, str]]]()
         self._fdr, self._saved = f"{100 * settings.fdr:g}%", list[str]()
         self._contrast_parts: list[Part] = []
-        self.parts = Parts()
+        self.parts = PageParts()
         slides = [describe_slide(one) for one in results.slides]
         self._ratios = any(one["ratios"] for one in slides)
         self._expression = None
@@ -65,7 +80,7 @@ class Content:
             "corrections": describe_corrections(results.corrections, results.corrections_file),
         }
         self._ma_figure()
-        self._genes.add_layouts(_part(one, "layout") for one in results.slides)
+        self._genes.add_layouts(one.view.part("layout") for one in results.slides)
         self.text |= {
             "genes": self._need(self._genes.packed()) if slides or self._expression else None,
             "go_summaries": shared_summaries(self._go),
@@ -130,7 +145,7 @@ class Content:
             }
             self._figure("normalisation", lambda: figures.ma_plots(points))
 
-    def _clustering(self, clustering: Clustering) -> dict[str, Any]:
+    def _clustering(self, clustering: ClusteringResults) -> dict[str, Any]:
         expression, name, scale = self._shown(), clustering.name, self._settings.colours
         heat = heat_map(clustering, expression)
         clusters = describe_clusters(clustering, expression, self._settings)
@@ -147,18 +162,19 @@ class Content:
             "genes": len(clustering.members),
             "clustered": sum(one["size"] for one in clusters),
             "clusters": clusters,
+            "too_few": len(expression.samples) < MIN_COLUMNS,
             "quality": clustering.quality,
             "own_tree": bool(heat and heat.own_tree),
             "shown": len(heat.genes.order) if heat else 0,
             "part": heat and self._need(heat.packed()),
         }
 
-    def _contrast(self, contrast: Contrast) -> dict[str, Any]:
+    def _contrast(self, contrast: ContrastResults) -> dict[str, Any]:
         tested = tested_genes(contrast, self._results.matrix, self._settings.fdr)
         described = describe_contrast(contrast, tested, self._settings)
         if contrast.enrichment:
             self._go[f"contrast {contrast.name}"] = contrast.enrichment.summary
-        if len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
+        if len(tested) and len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
             name = f"contrast_{contrast.name}"
             self._figure(name, lambda: figures.changes(tested, described, self._fdr))
         self._contrast_parts.append(as_part(pack_contrast(tested, self._genes)))
@@ -219,7 +235,18 @@ class Content:
     def _methods(self) -> dict[str, Any]:
         scanned = [bool(one["picture"]) for one in self.text["slides"]]
         release = ontology_release(self._go)
-        facts = Facts(self._ratios, any(scanned), not all(scanned), self._settings.fdr, release)
+        slides = self.text["slides"]
+        used = [one for one in slides if one["status"] != "fail"]
+        facts = RunFacts(
+            ratios=self._ratios,
+            scans=any(scanned),
+            tables=not all(scanned),
+            fdr=self._settings.fdr,
+            go_release=release,
+            slides=len(slides),
+            failed=len(slides) - len(used),
+            partly_used=sum(bool(one["lost_blocks"] or one["lost_rows"]) for one in used),
+        )
         assays = [one["methods"] for one in self.text["sections"]]
         text = methods_text(self._results.records, facts, assays)
         return {
@@ -228,7 +255,7 @@ class Content:
             "settings": settings_used(self._results.records),
         }
 
-    def _shown(self) -> Expression:
+    def _shown(self) -> ShownMatrix:
         assert self._expression, "clusters and processes come with a matrix"
         return self._expression
 
@@ -244,11 +271,11 @@ class Content:
         for (_, picture), overview in zip(pictures, overviews, strict=True):
             picture["overview"] = parts.need(overview)
         for one in slides:
-            parts.need(_part(one, "charts"))
-        parts.offer(_part(one, role) for one in slides for role in ("layout", "spots"))
+            parts.need(one.view.part("charts"))
+        parts.offer(one.view.part(role) for one in slides for role in ("layout", "spots"))
         for part in self._contrast_parts:
             parts.offer([part])
-        parts.offer(_part(one, "intensities") for one in slides)
+        parts.offer(one.view.part("intensities") for one in slides)
         parts.offer(
             view.parts[name]
             for view, picture in pictures
@@ -257,20 +284,17 @@ class Content:
         )
 
 
-def _part(slide: SlideResults, role: str) -> Part:
-    return slide.view.parts[slide.view.summary["parts"][role]]
-
-
 def _ma_points(slide: SlideResults) -> dict[str, Any]:
     layout, spots, intensities, charts = (
-        unpack(_part(slide, role).read()) for role in ("layout", "spots", "intensities", "charts")
+        unpack(slide.view.part(role).read())
+        for role in ("layout", "spots", "intensities", "charts")
     )
     used = (spots["weight"] > 0) & (layout["kind"] == 0)
     points = {"A": intensities["A"], "M_raw": intensities["M_raw"], "M": spots["value"]}
     return {name: values[used] for name, values in points.items()} | {"trend": charts["trend"]}
 
 
-def _sample_clusters(clustering: SampleClustering) -> dict[str, Any]:
+def _sample_clusters(clustering: SampleClusteringResults) -> dict[str, Any]:
     groups = clustering.samples.group_by("cluster").agg("sample")
     groups = groups.sort(pl.col("cluster") == 0, "cluster")
     return {"name": clustering.name, "groups": groups.rows(), "quality": clustering.quality}
