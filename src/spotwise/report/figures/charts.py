@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
+from matplotlib.colors import Colormap, Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from numpy.typing import ArrayLike
 
 from spotwise.model import Floats
 from spotwise.report.figures.drawing import (
@@ -29,6 +29,7 @@ from spotwise.report.sections.across import SampleComparison
 from spotwise.report.sections.clusters import HeatMap
 from spotwise.report.sections.genes import ShownMatrix
 
+_MANY_DOTS = 1500
 _MOST_ROWS = 1200
 _MOST_PROFILES = 24
 _MOST_NAMED = 16
@@ -39,33 +40,70 @@ def _axes(figure: Figure, left: float, bottom: float, width: float, height: floa
     return figure.add_axes((left / across, bottom / up, width / across, height / up))
 
 
-def _dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, label: str = "") -> None:
-    many = np.size(x) > 1500
+def _cells(
+    axes: Axes, values: Floats, scale: Colormap | str, limits: tuple[float, float], **placing: Any
+) -> ScalarMappable:
+    """Draw a matrix, and return what its colour bar needs.
+
+    The cells are coloured before they are enlarged, since there are far fewer of them than pixels.
+    """
+    key = ScalarMappable(Normalize(*limits), scale)
+    axes.imshow(key.to_rgba(values, bytes=True), interpolation="nearest", **placing)
+    return key
+
+
+def _dot_style(count: int) -> dict[str, Any]:
+    many = count > _MANY_DOTS
     size, alpha = (2.2, 0.5) if many else (3.2, 0.75)
-    axes.plot(x, y, "o", color=colour, label=label, alpha=alpha, ms=size, mew=0, rasterized=many)
+    return {"marker": "o", "ls": "", "mew": 0, "ms": size, "alpha": alpha, "rasterized": many}
 
 
-def changes(tested: pl.DataFrame, contrast: Mapping[str, Any], fdr: str) -> Figure:
-    """A contrast's MA plot and volcano plot."""
-    figure = Figure((8.2, 3.9))
-    ma, volcano = (_axes(figure, left, 0.85, 3.25, 2.7) for left in (0.7, 4.8))
-    change, called = pl.col("log2_fold_change"), pl.col("called")
-    for chosen, colour, label in (
-        (~called, "faint", "not called"),
-        (called & (change > 0), "up", f"{contrast['up']:,} up at {fdr} FDR"),
-        (called & (change < 0), "down", f"{contrast['down']:,} down"),
-    ):
-        genes = tested.filter(chosen)
-        _dots(ma, genes["level"], genes["log2_fold_change"], PALETTE[colour], label)
-        _dots(volcano, genes["log2_fold_change"], genes["evidence"], PALETTE[colour])
-    figure.legend(handles=ma.lines, loc="lower center", ncols=3, markerscale=2)
-    ma.axhline(0, color="0.5", linewidth=0.6)
-    volcano.axvline(0, color="0.5", linewidth=0.6)
-    reach = max(map(abs, volcano.get_xlim()))
-    ma.set(xlabel=contrast["level"], ylabel="log2 fold change", ylim=(-reach, reach))
-    volcano.set(xlabel="log2 fold change", ylabel="-log10 P", xlim=(-reach, reach))
-    ma.set_title(shortened(contrast["comparison"], 90))
-    return figure
+class ContrastFigure:
+    """An MA plot and a volcano plot, which show one contrast after another.
+
+    Axes and their ticks are slow to make, so they are used again.
+    """
+
+    def __init__(self) -> None:
+        self._figure = Figure((8.2, 3.9))
+        self._ma, self._volcano = (_axes(self._figure, x, 0.85, 3.25, 2.7) for x in (0.7, 4.8))
+
+    def show(self, tested: pl.DataFrame, contrast: Mapping[str, Any], fdr: str) -> Figure:
+        """Draw a contrast in place of the last, and return the figure.
+
+        Parameters
+        ----------
+        tested
+            The result of `tested_genes`.
+        contrast
+            The result of `describe_contrast`.
+        fdr
+            The false discovery rate, as text for the legend.
+        """
+        figure, ma, volcano = self._figure, self._ma, self._volcano
+        for artist in (*ma.lines, *volcano.lines, *figure.legends):
+            artist.remove()
+        for axes in (ma, volcano):
+            axes.relim()
+            axes.set_autoscale_on(True)
+        change, called = pl.col("log2_fold_change"), pl.col("called")
+        for chosen, colour, label in (
+            (~called, "faint", "not called"),
+            (called & (change > 0), "up", f"{contrast['up']:,} up at {fdr} FDR"),
+            (called & (change < 0), "down", f"{contrast['down']:,} down"),
+        ):
+            genes = tested.filter(chosen)
+            dots = _dot_style(len(genes)) | {"color": PALETTE[colour], "label": label}
+            ma.plot(genes["level"], genes["log2_fold_change"], **dots)
+            volcano.plot(genes["log2_fold_change"], genes["evidence"], **dots)
+        figure.legend(handles=ma.lines, loc="lower center", ncols=3, markerscale=2)
+        ma.axhline(0, color="0.5", linewidth=0.6)
+        volcano.axvline(0, color="0.5", linewidth=0.6)
+        reach = max(map(abs, volcano.get_xlim()))
+        ma.set(xlabel=contrast["level"], ylabel="log2 fold change", ylim=(-reach, reach))
+        volcano.set(xlabel="log2 fold change", ylabel="-log10 P", xlim=(-reach, reach))
+        ma.set_title(shortened(contrast["comparison"], 90))
+        return figure
 
 
 def ma_plots(slides: Mapping[str, Mapping[str, Any]]) -> Figure:
@@ -76,7 +114,9 @@ def ma_plots(slides: Mapping[str, Mapping[str, Any]]) -> Figure:
     for index, (name, slide) in enumerate(slides.items()):
         for column, bottom, when in (("M_raw", 2.7, "before"), ("M", 0.5, "after")):
             axes = _axes(figure, 0.75 + 2.5 * index, bottom, 2.1, 1.85)
-            _dots(axes, slide["A"], slide[column], PALETTE["ink"])
+            axes.plot(
+                slide["A"], slide[column], color=PALETTE["ink"], **_dot_style(len(slide["A"]))
+            )
             axes.axhline(0, color="0.6", linewidth=0.6)
             axes.plot(slide["trend"]["A"], slide["trend"][column], color=PALETTE["trend"])
             axes.set_ylim(-reach, reach)
@@ -120,9 +160,9 @@ def heat_map(
     axes = _axes(figure, 1.3, bottom, width, height)
     some = rows[:: len(rows) // _MOST_ROWS + 1]
     extent = (-0.5, len(columns) - 0.5, len(rows) - 0.5, -0.5)
-    cells: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest", "extent": extent}
+    cells: dict[str, Any] = {"aspect": "auto", "extent": extent}
     values, limit = expression.values[some][:, columns], heat.limit
-    image = axes.imshow(values, colour_scale(scale), vmin=-limit, vmax=limit, **cells)
+    image = _cells(axes, values, colour_scale(scale), (-limit, limit), **cells)
     axes.set_yticks([])
     axes.spines[:].set_visible(False)
     label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))
@@ -135,7 +175,11 @@ def heat_map(
     strip = _axes(figure, 1.34 + width, bottom, 0.12, height)
     colours = np.array([to_rgb(colour) for colour in (*SERIES, "white")])
     labels = heat.labels[some]
-    strip.imshow(colours[np.where(labels, (labels - 1) % len(SERIES), -1)][:, None], **cells)
+    strip.imshow(
+        colours[np.where(labels, (labels - 1) % len(SERIES), -1)][:, None],
+        interpolation="nearest",
+        **cells,
+    )
     strip.spines[:].set_visible(False)
     middles: dict[float, str] = {}
     for number in list(names)[:200]:
@@ -201,7 +245,7 @@ def comparison_of_slides(across: SampleComparison) -> Figure:
     axes = _axes(figure, 3.45 + margin, bottom, 2.8, 2.8)
     low = across.floor
     scale_used = colour_scale("blue_red") if low < 0 else "Reds"
-    image = axes.imshow(across.correlation, scale_used, vmin=low, vmax=1, interpolation="nearest")
+    image = _cells(axes, across.correlation, scale_used, (low, 1))
     for axis in (axes.xaxis, axes.yaxis):
         label_samples(axis, across.names, most=20, room=30)
     axes.set_title("Correlation")
@@ -240,9 +284,7 @@ def processes(
     width, height = float(np.clip(0.4 * len(samples), 2.4, 6)), max(0.16 * len(rows), 1.8)
     figure = Figure((left + width + 1.1, bottom + height + 0.15))
     axes = _axes(figure, left, bottom, width, height)
-    image = axes.imshow(
-        means, colour_scale(scale), vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest"
-    )
+    image = _cells(axes, means, colour_scale(scale), (-limit, limit), aspect="auto")
     axes.set_yticks(range(len(rows)), labels, size=8)
     axes.spines[:].set_visible(False)
     label_samples(axes.xaxis, samples, most=int(width * 7.5), room=int(width * 11))

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -9,8 +10,10 @@ from PIL import Image
 
 from spotwise.model import Array, Floats, Scan
 from spotwise.report.figures.overlay import DYES, display_range
+from spotwise.threads import chunks
 
 TILE = 1024
+_ROWS_AT_ONCE = 48
 _OVERVIEW_PIXELS = 400_000
 _MOST_PIXELS = 150_000_000
 _AMPLE_DIAMETER = 20
@@ -105,19 +108,22 @@ def _binned(pixels: Array, step: int) -> Floats:
 
 
 def _coloured(planes: list[Floats], scan: Scan, black: Floats, spans: Floats) -> Image.Image:
-    strongest = np.full(planes[0].shape, 1e-9, np.float32)
-    for plane, level, span in zip(planes, black, spans, strict=True):
-        plane -= np.float32(level)
-        plane *= np.float32(1 / span)
-        np.maximum(plane, np.float32(0), out=plane)
-        np.maximum(strongest, plane, out=strongest)
-    # Clipping each dye alone would turn every bright spot yellow.
-    gain = np.float32(255) / np.maximum(np.sqrt(strongest), strongest)
-    bands = []
-    for shares in zip(*(DYES[channel.name] for channel in scan.channels), strict=True):
-        band = np.zeros_like(gain)
-        for plane, share in zip(planes, shares, strict=True):
-            if share:
-                band += plane * (gain if share == 1 else gain * np.float32(share))
-        bands.append(Image.fromarray(np.minimum(band, np.float32(255), out=band).astype(np.uint8)))
-    return Image.merge("RGB", bands)
+    """The composite of one tile. `planes` are used up."""
+    bands = np.zeros((3, *planes[0].shape), np.uint8)
+    shares = np.array([DYES[channel.name] for channel in scan.channels], np.float32).T
+    # A few rows at a time stay in the processor's cache, which halves the time.
+    for rows in chunks(len(planes[0]), _ROWS_AT_ONCE):
+        dyes = [plane[rows] for plane in planes]
+        strongest = np.full(dyes[0].shape, 1e-9, np.float32)
+        for dye, level, span in zip(dyes, black, spans, strict=True):
+            dye -= np.float32(level)
+            dye *= np.float32(1 / span)
+            dye.clip(0, np.inf, out=dye)
+            np.maximum(strongest, dye, out=strongest)
+        # Clipping each dye alone would turn every bright spot yellow.
+        gain = np.float32(255) / np.maximum(np.sqrt(strongest), strongest)
+        for band, weights in zip(bands, shares, strict=True):
+            lit = [dye * weight for dye, weight in zip(dyes, weights, strict=True) if weight]
+            if lit:
+                band[rows] = (reduce(np.add, lit) * gain).clip(0, 255)
+    return Image.merge("RGB", [Image.fromarray(band) for band in bands])

@@ -4,11 +4,15 @@ import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axis import Axis, XAxis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
+from PIL import Image
 
 PALETTE = {
     "ink": "#3b4652",
@@ -52,9 +56,17 @@ def as_svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def as_png(figure: Figure) -> bytes:
+def as_pixels(figure: Figure) -> Image.Image:
+    figure.set_dpi(_DPI)
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def as_png(picture: Image.Image) -> bytes:
+    """Unlike drawing, this releases the GIL."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+    picture.save(buffer, "PNG", dpi=(_DPI, _DPI), compress_level=2)
     return buffer.getvalue()
 
 

@@ -192,9 +192,8 @@ def _check(record: Record, facts: RunFacts) -> str:
     if not facts.slides:
         return ""
     if facts.slides == 1:
-        text = (
-            f"The slide was checked for faults, and was {'left out' if facts.failed else 'used'}."
-        )
+        outcome = "left out" if facts.failed else "used"
+        text = f"The slide was checked for faults, and was {outcome}."
     else:
         failed = f"{facts.failed:,} {'was' if facts.failed == 1 else 'were'}"
         text = (

@@ -1,17 +1,16 @@
 """Goes through the results once, and gathers the page's text, its data and the figures."""
 
-import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib.figure import Figure
 
 from spotwise.formats.results.views import Part, as_part
 from spotwise.report.figures import charts as figures
-from spotwise.report.figures.drawing import as_png, as_svg
+from spotwise.report.figures.saving import FigureSaver
 from spotwise.report.results import (
     ClusteringResults,
     ContrastResults,
@@ -34,28 +33,22 @@ from spotwise.report.web.parts import PageParts, within_budget
 from spotwise.settings.cluster import MIN_COLUMNS
 from spotwise.settings.report import ReportSettings
 
-Save = Callable[[str, bytes], None]
-"""Takes a figure's file name and its content."""
-
 MOST_CONTRAST_FIGURES = 12
 _MOST_MA_FIGURES = 4
 _MOST_PROCESSES = 60
-_LARGEST_SVG = 400_000
 
 
 class PageContent:
-    """`text` is for the templates, and `parts` holds what their scripts load.
-
-    The parameters are those of `make_report`.
-    """
+    """`text` is for the templates, and `parts` holds what their scripts load."""
 
     def __init__(
-        self, results: ProjectResults, settings: ReportSettings, save: Save | None
+        self, results: ProjectResults, settings: ReportSettings, saver: FigureSaver
     ) -> None:
         results = replace(results, slides=list(map(with_block_verdicts, results.slides)))
-        self._results, self._settings, self._save = results, settings, save
+        self._results, self._settings, self._saver = results, settings, saver
         self._genes, self._go = GeneIndex(), dict[str, Sequence[tuple[str, str]]]()
-        self._fdr, self._saved = f"{100 * settings.fdr:g}%", list[str]()
+        self._fdr = f"{100 * settings.fdr:g}%"
+        self._contrast_figure = cache(figures.ContrastFigure)
         self._contrast_parts: list[Part] = []
         self.parts = PageParts()
         slides = [describe_slide(one) for one in results.slides]
@@ -85,29 +78,12 @@ class PageContent:
             "genes": self._need(self._genes.packed()) if slides or self._expression else None,
             "go_summaries": shared_summaries(self._go),
             "methods": self._methods(),
-            "figures": self._saved,
+            "figures": self._saver.names,
         }
         self._share_out()
 
     def _need(self, packed: bytes) -> str:
         return self.parts.need(as_part(packed))
-
-    def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
-        """For the folder of figures alone: the page draws its own, which can be explored."""
-        if self._save:
-            self._picture(name, draw())
-
-    def _picture(self, name: str, figure: Figure) -> str:
-        """Save a figure, and return it as the source of an image."""
-        svg = as_svg(figure)
-        figure.set_layout_engine("none")
-        png = as_png(figure) if self._save or len(svg) > _LARGEST_SVG else b""
-        if self._save:
-            self._save(f"{name}.svg", svg)
-            self._save(f"{name}.png", png)
-            self._saved.append(name)
-        kind, content = ("png", png) if len(svg) > max(_LARGEST_SVG, len(png)) else ("svg+xml", svg)
-        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
     def _matrix(self) -> dict[str, Any] | None:
         matrix, expression = self._results.matrix, self._expression
@@ -132,7 +108,7 @@ class PageContent:
             across = None if matrix is None else across_columns(matrix, self._results.groups)
         if across is None:
             return None
-        self._figure(
+        self._saver.to_folder(
             "slides" if slides else "samples", lambda: figures.comparison_of_slides(across)
         )
         return self._need(across.packed())
@@ -143,7 +119,7 @@ class PageContent:
             points = {
                 one.slide.name: _ma_points(one) for one in slides if one.view.summary["ratios"]
             }
-            self._figure("normalisation", lambda: figures.ma_plots(points))
+            self._saver.to_folder("normalisation", lambda: figures.ma_plots(points))
 
     def _clustering(self, clustering: ClusteringResults) -> dict[str, Any]:
         expression, name, scale = self._shown(), clustering.name, self._settings.colours
@@ -152,11 +128,13 @@ class PageContent:
         if clustering.enrichment:
             self._go[f"clustering {name}"] = clustering.enrichment.summary
         if heat:
-            self._figure(
+            self._saver.to_folder(
                 f"heatmap_{name}", lambda: figures.heat_map(heat, expression, clusters, scale)
             )
         if clusters:
-            self._figure(f"profiles_{name}", lambda: figures.profiles(clusters, expression))
+            self._saver.to_folder(
+                f"profiles_{name}", lambda: figures.profiles(clusters, expression)
+            )
         return {
             "name": name,
             "genes": len(clustering.members),
@@ -176,7 +154,9 @@ class PageContent:
             self._go[f"contrast {contrast.name}"] = contrast.enrichment.summary
         if len(tested) and len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
             name = f"contrast_{contrast.name}"
-            self._figure(name, lambda: figures.changes(tested, described, self._fdr))
+            self._saver.to_folder(
+                name, lambda: self._contrast_figure().show(tested, described, self._fdr)
+            )
         self._contrast_parts.append(as_part(pack_contrast(tested, self._genes)))
         return described | {"part": self._contrast_parts[-1].name}
 
@@ -184,7 +164,7 @@ class PageContent:
         table = self._results.comparison
         if table is None:
             return None
-        plot = self._picture("clusterings_compared", figures.comparison_of_methods(table))
+        plot = self._saver.to_page("clusterings_compared", figures.comparison_of_methods(table))
         return {"table": table, "plot": plot}
 
     def _processes(self) -> dict[str, Any] | None:
@@ -205,7 +185,7 @@ class PageContent:
         return {
             "count": len(profiles),
             "shown": len(rows),
-            "chart": self._picture("processes", figure),
+            "chart": self._saver.to_page("processes", figure),
         }
 
     def _section(self, section: Section) -> dict[str, Any]:
@@ -219,7 +199,7 @@ class PageContent:
         return {
             "caption": plot.caption,
             "width": width,
-            "source": self._picture(plot.name, plot.figure),
+            "source": self._saver.to_page(plot.name, plot.figure),
         }
 
     def _listing(self, listing: Listing) -> dict[str, Any]:

@@ -19,10 +19,11 @@ from spotwise import __version__
 from spotwise.formats.results.views import Part
 from spotwise.report.figures.drawing import PALETTE, SCALES, SERIES, style
 from spotwise.report.figures.overlay import MARKS
+from spotwise.report.figures.saving import Save, saving_figures
 from spotwise.report.results import ProjectResults
 from spotwise.report.sections.headlines import headlines
 from spotwise.report.sections.slide_charts import SLIDE_P
-from spotwise.report.web.content import MOST_CONTRAST_FIGURES, PageContent, Save
+from spotwise.report.web.content import MOST_CONTRAST_FIGURES, PageContent
 from spotwise.settings.report import ReportSettings
 
 _SCRIPTS = Path(__file__).parent / "scripts"
@@ -55,8 +56,8 @@ def make_report(
         page itself shows are drawn.
     """
     # One thread sums in one order, so any machine writes the same page.
-    with style(), threadpool_limits(1):
-        content = PageContent(results, settings, save)
+    with style(), threadpool_limits(1), saving_figures(save) as saver:
+        content = PageContent(results, settings, saver)
     scripts = [path.read_text("utf-8") for path in _own_scripts()]
     plotly = get_plotlyjs() if content.text["genes"] else ""
     page = (
