@@ -18,11 +18,11 @@ _CLUSTERS = 20
 def run(options: Options) -> None:
     sizes = [(10, "4x4", "19x20")]
     if options.large:
-        sizes += [(50, "12x4", "30x30"), (200, "4x4", "19x20")]
+        sizes += [(40, "4x4", "19x20"), (50, "12x4", "30x30"), (200, "4x4", "19x20")]
     header = ("Slides", "Spots", "Views", "Page", "CPU a slide", "Peak", "Size", "Folder")
     print_table(
         "The report, with a contrast for every five slides",
-        (*header, "Opens in", "A gene's spots in"),
+        (*header, "Warm view", "Warm page", "Opens in", "A gene's spots in"),
         (_row(*size) for size in sizes),
     )
 
@@ -38,6 +38,8 @@ def _row(slides: int, blocks: str, spots: str) -> list[object]:
         views = time.perf_counter() - start
         page = report(flags)
         cpu = (_cpu_seconds() - before) / slides
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            warm = pool.submit(warm_seconds, flags).result()
         beside = sum(path.stat().st_size for path in Path("results/report_files").glob("*"))
         sizes = page.peak_bytes, Path("results/report.html").stat().st_size, beside
         return [
@@ -46,6 +48,7 @@ def _row(slides: int, blocks: str, spots: str) -> list[object]:
             *(f"{seconds:.1f} s" for seconds in (views, page.seconds)),
             f"{cpu:.2f} s",
             *(f"{size / 1e6:.0f} MB" for size in sizes),
+            *(f"{seconds:.2f} s" for seconds in warm),
             *browse(Path("results/report.html").absolute()),
         ]
 
@@ -55,14 +58,35 @@ def _cpu_seconds() -> float:
 
 
 def view(slide: int) -> Cost:
-    to = f"results/slides/s{slide}"
-    tables = f"--spots={to}/spots.tsv", f"--normalized={to}/normalized.tsv"
-    return run_process([*SPOTWISE, "view", "slide/scan.tif", *tables, "-o", f"{to}/view.zip"])
+    return run_process([*SPOTWISE, *_view_words(slide)])
 
 
 def report(flags: list[str]) -> Cost:
+    return run_process([*SPOTWISE, *_report_words(flags)])
+
+
+def warm_seconds(flags: list[str]) -> list[float]:
+    """Of one view and of the report, in a process that has already imported what they need."""
+    from spotwise.cli import main
+
+    seconds = []
+    for words in (_view_words(0), _report_words(flags)):
+        main(words)
+        start = time.perf_counter()
+        main(words)
+        seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def _view_words(slide: int) -> list[str]:
+    to = f"results/slides/s{slide}"
+    tables = f"--spots={to}/spots.tsv", f"--normalized={to}/normalized.tsv"
+    return ["view", "slide/scan.tif", *tables, "-o", f"{to}/view.zip"]
+
+
+def _report_words(flags: list[str]) -> list[str]:
     places = "--samples=samples.tsv", "--results=results", "--figures=results/figures"
-    return run_process([*SPOTWISE, "report", *places, *flags, "-o", "results/report.html"])
+    return ["report", *places, *flags, "-o", "results/report.html"]
 
 
 def make_results(slides: int, blocks: str, spots: str) -> tuple[int, list[str]]:
@@ -73,7 +97,9 @@ def make_results(slides: int, blocks: str, spots: str) -> tuple[int, list[str]]:
 
     from spotwise.cli import main
     from spotwise.formats.results.spots import read_spots
+    from spotwise.formats.results.verdicts import write_verdicts
     from spotwise.formats.text.output import write_tsv
+    from spotwise.model import Verdicts
 
     main(["simulate", "slide", "--condition=plain", f"--blocks={blocks}", f"--spots={spots}"])
     main(["extract", "slide/scan.tif", "--layout=slide/layout.gal", "-o", "spots.tsv"])
@@ -94,6 +120,16 @@ def make_results(slides: int, blocks: str, spots: str) -> tuple[int, list[str]]:
         Path(f"s{slide}.tif").touch()
         sheet.append(f"s{slide}\ts{slide}.tif\tpool\tsample{slide}")
     Path("samples.tsv").write_text("\n".join(sheet))
+    # The checks would rightly fail these slides as copies of one scan.
+    verdicts = pl.DataFrame({"slide": [f"s{slide}" for slide in range(slides)]}).with_columns(
+        cy3=pl.lit("pool"),
+        cy5=pl.format("sample{}", pl.row_index()),
+        verdict=pl.lit("pass"),
+        used=True,
+        reasons=None,
+        resemblance=None,
+    )
+    write_verdicts(Verdicts(verdicts, Verdicts.no_blocks()), Path("results/slides.tsv"))
 
     is_gene = (measured["kind"] == "gene").to_numpy()
     genes = measured.select(gene="id").filter(is_gene)

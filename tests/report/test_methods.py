@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -65,3 +66,11 @@ def test_every_choice_has_its_words_and_every_citation_its_paper(facts):
                     text = methods_text([record(command, "--ontology=x", **{name: choice})], facts)
                     cited = re.findall(r"[(;] ?([A-Z][^(;)]* \d{4})", text)
                     assert set(cited) <= CITATIONS.keys()
+
+
+def test_the_paragraph_counts_the_slides_that_were_left_out():
+    def text(**counts):
+        return methods_text([record("check")], replace(RATIOS, **counts))
+
+    assert re.search("The 5 slides were checked .* none was left out.$", text(slides=5))
+    assert "and 2 were left out. On one slide" in text(slides=5, failed=2, partly_used=1)

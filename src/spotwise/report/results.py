@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from spotwise.formats.results.provenance import Record
-from spotwise.formats.results.views import View
+from spotwise.formats.results.views import Part, View
 from spotwise.formats.sheets.corrections import Remarked
 from spotwise.model import Slide, Verdicts
 from spotwise.report.sections.assay import Section
@@ -22,6 +22,10 @@ class SlideResults:
     resemblance: float | None = None
     blocks: pl.DataFrame = field(default_factory=Verdicts.no_blocks)
     """Its rows of blocks.tsv."""
+
+    def part(self, role: str) -> Part:
+        """The view's packed table of `layout`, `spots`, `intensities` or `charts`."""
+        return self.view.parts[self.view.summary["parts"][role]]
 
 
 @dataclass(frozen=True)

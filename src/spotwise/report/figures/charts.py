@@ -93,7 +93,8 @@ class ContrastFigure:
             (called & (change < 0), "down", f"{contrast['down']:,} down"),
         ):
             genes = tested.filter(chosen)
-            dots = _dot_style(len(genes)) | {"color": PALETTE[colour], "label": label}
+            dots = _dot_style(len(genes))
+            dots.update(color=PALETTE[colour], label=label)
             ma.plot(genes["level"], genes["log2_fold_change"], **dots)
             volcano.plot(genes["log2_fold_change"], genes["evidence"], **dots)
         figure.legend(handles=ma.lines, loc="lower center", ncols=3, markerscale=2)

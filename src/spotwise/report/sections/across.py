@@ -85,12 +85,12 @@ def across_slides(
     for one, sign in zip(slides, signs, strict=True):
         names = one.view.summary["parts"]
         if names["layout"] != layout_name:
-            layout_name, layout = names["layout"], unpack(one.view.part("layout").read())
+            layout_name, layout = names["layout"], unpack(one.part("layout").read())
             printed = pl.DataFrame({"gene": layout["gene"], "kind": layout["kind"]})
         if genes.is_empty():
             genes = printed.filter(kind=0).select("gene").unique(maintain_order=True)
             genes = genes.gather_every(len(genes) // _MOST_GENES + 1)
-        spots = unpack(one.view.part("spots").read())
+        spots = unpack(one.part("spots").read())
         rows = printed.join(genes.with_row_index(), "gene", "left", maintain_order="left")["index"]
         used = rows.is_not_null().to_numpy() & (spots["weight"] > 0) & np.isfinite(spots["value"])
         places = rows.filter(used).to_numpy()

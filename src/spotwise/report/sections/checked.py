@@ -55,7 +55,7 @@ def with_block_verdicts(results: SlideResults) -> SlideResults:
 
 def _own_spots(results: SlideResults) -> pl.DataFrame:
     layout, spots, intensities = (
-        unpack(results.view.part(role).read()) for role in ("layout", "spots", "intensities")
+        unpack(results.part(role).read()) for role in ("layout", "spots", "intensities")
     )
     flag_names = pl.Series(spots.pop("flagNames"))
     columns = {name: layout[name].astype(int) for name in POSITION} | spots

@@ -73,7 +73,7 @@ class PageContent:
             "corrections": describe_corrections(results.corrections, results.corrections_file),
         }
         self._ma_figure()
-        self._genes.add_layouts(one.view.part("layout") for one in results.slides)
+        self._genes.add_layouts(one.part("layout") for one in results.slides)
         self.text |= {
             "genes": self._need(self._genes.packed()) if slides or self._expression else None,
             "go_summaries": shared_summaries(self._go),
@@ -251,11 +251,11 @@ class PageContent:
         for (_, picture), overview in zip(pictures, overviews, strict=True):
             picture["overview"] = parts.need(overview)
         for one in slides:
-            parts.need(one.view.part("charts"))
-        parts.offer(one.view.part(role) for one in slides for role in ("layout", "spots"))
+            parts.need(one.part("charts"))
+        parts.offer(one.part(role) for one in slides for role in ("layout", "spots"))
         for part in self._contrast_parts:
             parts.offer([part])
-        parts.offer(one.view.part("intensities") for one in slides)
+        parts.offer(one.part("intensities") for one in slides)
         parts.offer(
             view.parts[name]
             for view, picture in pictures
@@ -266,8 +266,7 @@ class PageContent:
 
 def _ma_points(slide: SlideResults) -> dict[str, Any]:
     layout, spots, intensities, charts = (
-        unpack(slide.view.part(role).read())
-        for role in ("layout", "spots", "intensities", "charts")
+        unpack(slide.part(role).read()) for role in ("layout", "spots", "intensities", "charts")
     )
     used = (spots["weight"] > 0) & (layout["kind"] == 0)
     points = {"A": intensities["A"], "M_raw": intensities["M_raw"], "M": spots["value"]}

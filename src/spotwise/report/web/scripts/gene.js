@@ -127,7 +127,7 @@ async function slideCard(slide, id) {
     "div",
     { className: failed ? "card failed" : "card" },
     element("h4", {}, slide.name),
-    failed && element("p", { className: "fail", title: slide.reasons }, "Failed, and left out"),
+    failed && element("p", { className: "fail", title: slide.reasons }, "Failed; left out"),
     element("p", { className: "soft" }, dyes),
     element(
       "div",
