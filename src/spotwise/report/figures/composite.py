@@ -76,8 +76,8 @@ def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float
         tiles.append([])
         for x in range(left, right, side):
             area = slice(y, min(y + side, bottom)), slice(x, min(x + side, right))
-            planes = [_binned(channel.pixels[area], step) for channel in scan.channels]
-            tile = _coloured(planes, scan, levels.black, spans)
+            planes = [channel.pixels[area] for channel in scan.channels]
+            tile = _coloured(planes, step, scan, levels.black, spans)
             tiles[-1].append(jpeg(tile, quality))
             place = ((x - left) // (step * shrink), (y - top) // (step * shrink))
             small.paste(tile.reduce(shrink), place)
@@ -107,13 +107,15 @@ def _binned(pixels: Array, step: int) -> Floats:
     return np.array(Image.fromarray(values).reduce(step)) if step > 1 else values
 
 
-def _coloured(planes: list[Floats], scan: Scan, black: Floats, spans: Floats) -> Image.Image:
-    """The composite of one tile. `planes` are used up."""
-    bands = np.zeros((3, *planes[0].shape), np.uint8)
+def _coloured(
+    planes: list[Array], step: int, scan: Scan, black: Floats, spans: Floats
+) -> Image.Image:
+    """The composite of one tile, with `step` pixels of the scan across each of its own."""
+    bands = np.zeros((3, *(-(-side // step) for side in planes[0].shape)), np.uint8)
     shares = np.array([DYES[channel.name] for channel in scan.channels], np.float32).T
     # A few rows at a time stay in the processor's cache, which halves the time.
-    for rows in chunks(len(planes[0]), _ROWS_AT_ONCE):
-        dyes = [plane[rows] for plane in planes]
+    for rows in chunks(bands.shape[1], _ROWS_AT_ONCE):
+        dyes = [_binned(plane[rows.start * step : rows.stop * step], step) for plane in planes]
         strongest = np.full(dyes[0].shape, 1e-9, np.float32)
         for dye, level, span in zip(dyes, black, spans, strict=True):
             dye -= np.float32(level)
