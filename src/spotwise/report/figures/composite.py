@@ -2,15 +2,18 @@
 
 import io
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
 from PIL import Image
 
 from spotwise.model import Array, Floats, Scan
-from spotwise.report.figures.overlay import DYES, contrast_of
+from spotwise.report.figures.overlay import DYES, display_range
+from spotwise.threads import chunks
 
 TILE = 1024
+_ROWS_AT_ONCE = 48
 _OVERVIEW_PIXELS = 400_000
 _MOST_PIXELS = 150_000_000
 _AMPLE_DIAMETER = 20
@@ -33,10 +36,24 @@ class Composite:
 
 
 def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float) -> Composite:
-    """Brightness is the root of the stronger dye's intensity, and hue is the ratio of the dyes,
-    less the slide's `bias` in log2. Dark spots are inverted."""
-    contrast = contrast_of(scan, spots, diameter)
-    spans = contrast.full - contrast.black
+    """Make the false-colour composite of the dyes around the spots.
+
+    Brightness is the root of the stronger dye's intensity, and hue is the ratio of the dyes. Dark
+    spots are inverted.
+
+    Parameters
+    ----------
+    scan
+        The slide's pixels.
+    spots
+        `x y` of the spots' centres.
+    diameter
+        Of a typical spot, in pixels.
+    bias
+        The log2 ratio of red over green that is shown as yellow.
+    """
+    levels = display_range(scan, spots, diameter)
+    spans = levels.full - levels.black
     if [channel.name for channel in scan.channels] == ["red", "green"]:
         spans = np.sign(spans) * np.sqrt(abs(spans.prod())) * 2 ** np.array([bias / 2, -bias / 2])
 
@@ -59,8 +76,8 @@ def make_composite(scan: Scan, spots: pl.DataFrame, diameter: float, bias: float
         tiles.append([])
         for x in range(left, right, side):
             area = slice(y, min(y + side, bottom)), slice(x, min(x + side, right))
-            planes = [_binned(channel.pixels[area], step) for channel in scan.channels]
-            tile = _coloured(planes, scan, contrast.black, spans)
+            planes = [channel.pixels[area] for channel in scan.channels]
+            tile = _coloured(planes, step, scan, levels.black, spans)
             tiles[-1].append(jpeg(tile, quality))
             place = ((x - left) // (step * shrink), (y - top) // (step * shrink))
             small.paste(tile.reduce(shrink), place)
@@ -90,20 +107,25 @@ def _binned(pixels: Array, step: int) -> Floats:
     return np.array(Image.fromarray(values).reduce(step)) if step > 1 else values
 
 
-def _coloured(planes: list[Floats], scan: Scan, black: Floats, spans: Floats) -> Image.Image:
-    strongest = np.full(planes[0].shape, 1e-9, np.float32)
-    for plane, level, span in zip(planes, black, spans, strict=True):
-        plane -= np.float32(level)
-        plane *= np.float32(1 / span)
-        np.maximum(plane, np.float32(0), out=plane)
-        np.maximum(strongest, plane, out=strongest)
-    # Clipping each dye alone would turn every bright spot yellow.
-    gain = np.float32(255) / np.maximum(np.sqrt(strongest), strongest)
-    bands = []
-    for shares in zip(*(DYES[channel.name] for channel in scan.channels), strict=True):
-        band = np.zeros_like(gain)
-        for plane, share in zip(planes, shares, strict=True):
-            if share:
-                band += plane * (gain if share == 1 else gain * np.float32(share))
-        bands.append(Image.fromarray(np.minimum(band, np.float32(255), out=band).astype(np.uint8)))
-    return Image.merge("RGB", bands)
+def _coloured(
+    planes: list[Array], step: int, scan: Scan, black: Floats, spans: Floats
+) -> Image.Image:
+    """The composite of one tile, with `step` pixels of the scan across each of its own."""
+    bands = np.zeros((3, *(-(-side // step) for side in planes[0].shape)), np.uint8)
+    shares = np.array([DYES[channel.name] for channel in scan.channels], np.float32).T
+    # A few rows at a time stay in the processor's cache, which halves the time.
+    for rows in chunks(bands.shape[1], _ROWS_AT_ONCE):
+        dyes = [_binned(plane[rows.start * step : rows.stop * step], step) for plane in planes]
+        strongest = np.full(dyes[0].shape, 1e-9, np.float32)
+        for dye, level, span in zip(dyes, black, spans, strict=True):
+            dye -= np.float32(level)
+            dye *= np.float32(1 / span)
+            dye.clip(0, np.inf, out=dye)
+            np.maximum(strongest, dye, out=strongest)
+        # Clipping each dye alone would turn every bright spot yellow.
+        gain = np.float32(255) / np.maximum(np.sqrt(strongest), strongest)
+        for band, weights in zip(bands, shares, strict=True):
+            lit = [dye * weight for dye, weight in zip(dyes, weights, strict=True) if weight]
+            if lit:
+                band[rows] = (reduce(np.add, lit) * gain).clip(0, 255)
+    return Image.merge("RGB", [Image.fromarray(band) for band in bands])

@@ -1,48 +1,56 @@
 """Goes through the results once, and gathers the page's text, its data and the figures."""
 
-import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib.figure import Figure
 
 from spotwise.formats.results.views import Part, as_part
 from spotwise.report.figures import charts as figures
-from spotwise.report.figures.drawing import as_png, as_svg
-from spotwise.report.results import Clustering, Contrast, Results, SampleClustering, SlideResults
+from spotwise.report.figures.saving import FigureSaver
+from spotwise.report.results import (
+    ClusteringResults,
+    ContrastResults,
+    ProjectResults,
+    SampleClusteringResults,
+    SlideResults,
+)
 from spotwise.report.sections.across import across_columns, across_slides
 from spotwise.report.sections.assay import Listing, Plot, Section
+from spotwise.report.sections.checked import with_block_verdicts
 from spotwise.report.sections.citations import references
 from spotwise.report.sections.clusters import describe_clusters, heat_map
 from spotwise.report.sections.contrasts import describe_contrast, pack_contrast, tested_genes
-from spotwise.report.sections.genes import Expression, Genes, less_row_means, shown_expression
-from spotwise.report.sections.methods import Facts, methods_text, settings_used
+from spotwise.report.sections.genes import GeneIndex, ShownMatrix, less_row_means, shown_expression
+from spotwise.report.sections.methods import RunFacts, methods_text, settings_used
 from spotwise.report.sections.slides import describe_corrections, describe_slide
 from spotwise.report.sections.terms import ontology_release, shared_summaries
 from spotwise.report.web.packing import Numbers, pack, unpack
-from spotwise.report.web.parts import Parts, within_budget
+from spotwise.report.web.parts import PageParts, within_budget
+from spotwise.settings.cluster import MIN_COLUMNS
 from spotwise.settings.report import ReportSettings
-
-Save = Callable[[str, bytes], None]
-"""Takes a figure's file name and its content."""
 
 MOST_CONTRAST_FIGURES = 12
 _MOST_MA_FIGURES = 4
 _MOST_PROCESSES = 60
-_LARGEST_SVG = 400_000
 
 
-class Content:
+class PageContent:
     """`text` is for the templates, and `parts` holds what their scripts load."""
 
-    def __init__(self, results: Results, settings: ReportSettings, save: Save | None) -> None:
-        self._results, self._settings, self._save = results, settings, save
-        self._genes, self._go = Genes(), dict[str, Sequence[tuple[str, str]]]()
-        self._fdr, self._saved = f"{100 * settings.fdr:g}%", list[str]()
+    def __init__(
+        self, results: ProjectResults, settings: ReportSettings, saver: FigureSaver
+    ) -> None:
+        results = replace(results, slides=list(map(with_block_verdicts, results.slides)))
+        self._results, self._settings, self._saver = results, settings, saver
+        self._genes, self._go = GeneIndex(), dict[str, Sequence[tuple[str, str]]]()
+        self._fdr = f"{100 * settings.fdr:g}%"
+        self._contrast_figure = cache(figures.ContrastFigure)
         self._contrast_parts: list[Part] = []
-        self.parts = Parts()
+        self.parts = PageParts()
         slides = [describe_slide(one) for one in results.slides]
         self._ratios = any(one["ratios"] for one in slides)
         self._expression = None
@@ -65,34 +73,17 @@ class Content:
             "corrections": describe_corrections(results.corrections, results.corrections_file),
         }
         self._ma_figure()
-        self._genes.add_layouts(_part(one, "layout") for one in results.slides)
+        self._genes.add_layouts(one.part("layout") for one in results.slides)
         self.text |= {
             "genes": self._need(self._genes.packed()) if slides or self._expression else None,
             "go_summaries": shared_summaries(self._go),
             "methods": self._methods(),
-            "figures": self._saved,
+            "figures": self._saver.names,
         }
         self._share_out()
 
     def _need(self, packed: bytes) -> str:
         return self.parts.need(as_part(packed))
-
-    def _figure(self, name: str, draw: Callable[[], Figure]) -> None:
-        """For the folder of figures alone: the page draws its own, which can be explored."""
-        if self._save:
-            self._picture(name, draw())
-
-    def _picture(self, name: str, figure: Figure) -> str:
-        """Save a figure, and return it as the source of an image."""
-        svg = as_svg(figure)
-        figure.set_layout_engine("none")
-        png = as_png(figure) if self._save or len(svg) > _LARGEST_SVG else b""
-        if self._save:
-            self._save(f"{name}.svg", svg)
-            self._save(f"{name}.png", png)
-            self._saved.append(name)
-        kind, content = ("png", png) if len(svg) > max(_LARGEST_SVG, len(png)) else ("svg+xml", svg)
-        return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
     def _matrix(self) -> dict[str, Any] | None:
         matrix, expression = self._results.matrix, self._expression
@@ -117,7 +108,7 @@ class Content:
             across = None if matrix is None else across_columns(matrix, self._results.groups)
         if across is None:
             return None
-        self._figure(
+        self._saver.to_folder(
             "slides" if slides else "samples", lambda: figures.comparison_of_slides(across)
         )
         return self._need(across.packed())
@@ -128,39 +119,44 @@ class Content:
             points = {
                 one.slide.name: _ma_points(one) for one in slides if one.view.summary["ratios"]
             }
-            self._figure("normalisation", lambda: figures.ma_plots(points))
+            self._saver.to_folder("normalisation", lambda: figures.ma_plots(points))
 
-    def _clustering(self, clustering: Clustering) -> dict[str, Any]:
+    def _clustering(self, clustering: ClusteringResults) -> dict[str, Any]:
         expression, name, scale = self._shown(), clustering.name, self._settings.colours
         heat = heat_map(clustering, expression)
         clusters = describe_clusters(clustering, expression, self._settings)
         if clustering.enrichment:
             self._go[f"clustering {name}"] = clustering.enrichment.summary
         if heat:
-            self._figure(
+            self._saver.to_folder(
                 f"heatmap_{name}", lambda: figures.heat_map(heat, expression, clusters, scale)
             )
         if clusters:
-            self._figure(f"profiles_{name}", lambda: figures.profiles(clusters, expression))
+            self._saver.to_folder(
+                f"profiles_{name}", lambda: figures.profiles(clusters, expression)
+            )
         return {
             "name": name,
             "genes": len(clustering.members),
             "clustered": sum(one["size"] for one in clusters),
             "clusters": clusters,
+            "too_few": len(expression.samples) < MIN_COLUMNS,
             "quality": clustering.quality,
             "own_tree": bool(heat and heat.own_tree),
             "shown": len(heat.genes.order) if heat else 0,
             "part": heat and self._need(heat.packed()),
         }
 
-    def _contrast(self, contrast: Contrast) -> dict[str, Any]:
+    def _contrast(self, contrast: ContrastResults) -> dict[str, Any]:
         tested = tested_genes(contrast, self._results.matrix, self._settings.fdr)
         described = describe_contrast(contrast, tested, self._settings)
         if contrast.enrichment:
             self._go[f"contrast {contrast.name}"] = contrast.enrichment.summary
-        if len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
+        if len(tested) and len(self._contrast_parts) < MOST_CONTRAST_FIGURES:
             name = f"contrast_{contrast.name}"
-            self._figure(name, lambda: figures.changes(tested, described, self._fdr))
+            self._saver.to_folder(
+                name, lambda: self._contrast_figure().show(tested, described, self._fdr)
+            )
         self._contrast_parts.append(as_part(pack_contrast(tested, self._genes)))
         return described | {"part": self._contrast_parts[-1].name}
 
@@ -168,7 +164,7 @@ class Content:
         table = self._results.comparison
         if table is None:
             return None
-        plot = self._picture("clusterings_compared", figures.comparison_of_methods(table))
+        plot = self._saver.to_page("clusterings_compared", figures.comparison_of_methods(table))
         return {"table": table, "plot": plot}
 
     def _processes(self) -> dict[str, Any] | None:
@@ -189,7 +185,7 @@ class Content:
         return {
             "count": len(profiles),
             "shown": len(rows),
-            "chart": self._picture("processes", figure),
+            "chart": self._saver.to_page("processes", figure),
         }
 
     def _section(self, section: Section) -> dict[str, Any]:
@@ -203,7 +199,7 @@ class Content:
         return {
             "caption": plot.caption,
             "width": width,
-            "source": self._picture(plot.name, plot.figure),
+            "source": self._saver.to_page(plot.name, plot.figure),
         }
 
     def _listing(self, listing: Listing) -> dict[str, Any]:
@@ -219,7 +215,18 @@ class Content:
     def _methods(self) -> dict[str, Any]:
         scanned = [bool(one["picture"]) for one in self.text["slides"]]
         release = ontology_release(self._go)
-        facts = Facts(self._ratios, any(scanned), not all(scanned), self._settings.fdr, release)
+        slides = self.text["slides"]
+        used = [one for one in slides if one["status"] != "fail"]
+        facts = RunFacts(
+            ratios=self._ratios,
+            scans=any(scanned),
+            tables=not all(scanned),
+            fdr=self._settings.fdr,
+            go_release=release,
+            slides=len(slides),
+            failed=len(slides) - len(used),
+            partly_used=sum(bool(one["lost_blocks"] or one["lost_rows"]) for one in used),
+        )
         assays = [one["methods"] for one in self.text["sections"]]
         text = methods_text(self._results.records, facts, assays)
         return {
@@ -228,7 +235,7 @@ class Content:
             "settings": settings_used(self._results.records),
         }
 
-    def _shown(self) -> Expression:
+    def _shown(self) -> ShownMatrix:
         assert self._expression, "clusters and processes come with a matrix"
         return self._expression
 
@@ -244,11 +251,11 @@ class Content:
         for (_, picture), overview in zip(pictures, overviews, strict=True):
             picture["overview"] = parts.need(overview)
         for one in slides:
-            parts.need(_part(one, "charts"))
-        parts.offer(_part(one, role) for one in slides for role in ("layout", "spots"))
+            parts.need(one.part("charts"))
+        parts.offer(one.part(role) for one in slides for role in ("layout", "spots"))
         for part in self._contrast_parts:
             parts.offer([part])
-        parts.offer(_part(one, "intensities") for one in slides)
+        parts.offer(one.part("intensities") for one in slides)
         parts.offer(
             view.parts[name]
             for view, picture in pictures
@@ -257,20 +264,16 @@ class Content:
         )
 
 
-def _part(slide: SlideResults, role: str) -> Part:
-    return slide.view.parts[slide.view.summary["parts"][role]]
-
-
 def _ma_points(slide: SlideResults) -> dict[str, Any]:
     layout, spots, intensities, charts = (
-        unpack(_part(slide, role).read()) for role in ("layout", "spots", "intensities", "charts")
+        unpack(slide.part(role).read()) for role in ("layout", "spots", "intensities", "charts")
     )
     used = (spots["weight"] > 0) & (layout["kind"] == 0)
     points = {"A": intensities["A"], "M_raw": intensities["M_raw"], "M": spots["value"]}
     return {name: values[used] for name, values in points.items()} | {"trend": charts["trend"]}
 
 
-def _sample_clusters(clustering: SampleClustering) -> dict[str, Any]:
+def _sample_clusters(clustering: SampleClusteringResults) -> dict[str, Any]:
     groups = clustering.samples.group_by("cluster").agg("sample")
     groups = groups.sort(pl.col("cluster") == 0, "cluster")
     return {"name": clustering.name, "groups": groups.rows(), "quality": clustering.quality}
