@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from spotwise.compiled import kernel
 from spotwise.image.picture import Picture, Window
@@ -32,12 +33,11 @@ class Background:
 
     def at(self, raster: Floats, xy: Floats) -> Floats:
         """(spot, channel): a raster interpolated at these points."""
-        (left, right, dx), (top, bottom, dy) = (
-            self._between(xy[:, axis], raster.shape[2 - axis]) for axis in (0, 1)
-        )
-        upper = raster[:, top, left] * (1 - dx) + raster[:, top, right] * dx
-        lower = raster[:, bottom, left] * (1 - dx) + raster[:, bottom, right] * dx
-        return np.ascontiguousarray((upper * (1 - dy) + lower * dy).T, np.float32)
+        cells = (xy[:, 1::-1].T + 0.5) / self.cell - 0.5
+        values = [
+            ndimage.map_coordinates(plane, cells, order=1, mode="nearest") for plane in raster
+        ]
+        return np.column_stack(values)
 
     def over(self, raster: Floats, window: Window) -> Floats:
         """A raster interpolated at every pixel of a window."""
@@ -66,6 +66,19 @@ class Background:
 def estimate_background(
     picture: Picture, mask: Array, tiles: list[Tile], spacing: float
 ) -> Background:
+    """Estimate the background and its noise from the bare pixels.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    mask
+        A `Pixel` for each pixel. Only those that are `BACKGROUND` count.
+    tiles
+        The parts of the picture to read.
+    spacing
+        Between nearest spots, in pixels.
+    """
     cell = cell_side(spacing)
     channels = len(picture.level)
     cells = np.zeros((channels, 3, *(-(-length // cell) for length in mask.shape)), np.float32)
@@ -107,7 +120,7 @@ def _smooth(
     variance = np.maximum(variance, (0.25 * noise) ** 2)
     weight = count / np.maximum(variance, spread / 1.5) / np.prod(1 + 2 * correlation)
 
-    weight[_lone_peaks(count, mean, np.sqrt(variance))] = 0
+    weight[_speck_cells(count, mean, np.sqrt(variance))] = 0
 
     total = weight.sum()
     estimate = np.full(count.shape, (weight * mean).sum() / total if total else level)
@@ -129,7 +142,7 @@ def _smooth(
     return estimate, error + 0.5 * excess, variance
 
 
-def _lone_peaks(count: Floats, mean: Floats, noise: Floats) -> tuple[Array, Array]:
+def _speck_cells(count: Floats, mean: Floats, noise: Floats) -> tuple[Array, Array]:
     """Cells that a speck fills: far above most of their neighbours, as a smear's cells are not."""
     total, pixels = box_sum(np.array([count * mean, count]), 4)
     rows, columns = np.nonzero(
@@ -143,6 +156,7 @@ def _lone_peaks(count: Floats, mean: Floats, noise: Floats) -> tuple[Array, Arra
     return rows[lone], columns[lone]
 
 
+# Compiled: with ndimage.zoom, a run takes 1.7 times as long.
 @kernel
 def _add_lines(lines: Floats, above: Array, below: Array, share: Floats, out: Floats) -> None:
     for channel in range(out.shape[0]):
@@ -153,6 +167,7 @@ def _add_lines(lines: Floats, above: Array, below: Array, share: Floats, out: Fl
                 target[x] += a[x] + part * (b[x] - a[x])
 
 
+# Compiled: with ndimage.variance, even unclipped, a run takes 1.5 times as long.
 @kernel
 def _cell_statistics(
     values: Floats, bare: Array, cell: int, level: float, noise: float, out: Floats, pairs: Floats

@@ -24,8 +24,24 @@ def extract(
 ) -> pl.DataFrame:
     """Measure every spot of a scan, and return the spot table.
 
-    With no layout, and no counts in `grid_settings`, the blocks are counted in the picture.
-    Raises `GridError` if no grid is credible.
+    Parameters
+    ----------
+    scan
+        One to four channels of one slide.
+    layout
+        What was printed where. With none, and no counts in `grid_settings`, the blocks are counted
+        in the picture.
+    scan_settings, grid_settings, segment_settings
+        The settings of each stage. By default, their defaults.
+    corrections
+        Pins that place blocks, and spots to reject.
+    array
+        Which array of a slide that carries several, from 1.
+
+    Raises
+    ------
+    GridError
+        If no grid is credible.
     """
     picture = prepare(scan, scan_settings or ScanSettings())
     grid, _ = find_grid(picture, layout, grid_settings or GridSettings(), corrections, array)

@@ -71,7 +71,15 @@ class Window:
 
 
 def prepare(scan: Scan, settings: ScanSettings) -> Picture:
-    """Work out a scan's polarity, saturation, noise and the shift between its dyes."""
+    """Work out a scan's polarity, saturation, noise and the shift between its dyes.
+
+    Parameters
+    ----------
+    scan
+        One to four channels of one slide.
+    settings
+        The polarity and saturation level, where the user gives them.
+    """
     height, width = scan.shape
     if min(height, width) < _MIN_SIDE:
         raise GridError(f"the picture is only {width} x {height} pixels; is it a preview?")
@@ -89,10 +97,11 @@ def prepare(scan: Scan, settings: ScanSettings) -> Picture:
     if dark:
         log.info("Spots are darker than the slide; intensities are measured down from white.")
         samples = white.astype(np.float32)[:, None, None, None] - samples
-    level, noise = np.array([_bare_glass(channel) for channel in samples]).T
+    level, noise = np.array([_level_and_noise(channel) for channel in samples]).T
     centres = np.array([[(x.start + x.stop) / 2, (y.start + y.stop) / 2] for y, x in tiles])
-    standard = (samples - level[:, None, None, None]) / noise[:, None, None, None]
-    return Picture(scan, dark, white, ceiling, level, noise, channel_shifts(standard, centres))
+    samples -= level.astype(np.float32)[:, None, None, None]
+    samples /= noise.astype(np.float32)[:, None, None, None]
+    return Picture(scan, dark, white, ceiling, level, noise, channel_shifts(samples, centres))
 
 
 def sample_tiles(shape: tuple[int, int], side: int, count: int) -> list[tuple[slice, slice]]:
@@ -115,7 +124,17 @@ def sample_tiles(shape: tuple[int, int], side: int, count: int) -> list[tuple[sl
 def window(
     picture: Picture, top: int, left: int, height: int, width: int, *, interpolate: bool = True
 ) -> Window:
-    """Cut out a rectangle with its channels aligned, to whole pixels unless `interpolate`."""
+    """Cut out a rectangle with its channels aligned.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    top, left, height, width
+        The rectangle, in pixels. It may reach past the edges.
+    interpolate
+        Whether to align to a fraction of a pixel, or only to whole pixels.
+    """
     channels = picture.scan.channels
     values = np.empty((len(channels), height, width), np.float32)
     state = np.zeros((height, width), np.uint8)
@@ -145,6 +164,7 @@ def _padded(pixels: Array, top: int, left: int, height: int, width: int) -> Floa
     return padded
 
 
+# Compiled: with ndimage.shift, a run takes 1.9 times as long.
 @kernel
 def _interpolate(
     stored: Floats,
@@ -211,7 +231,7 @@ def _limits(channel: Channel, dark: bool) -> tuple[float, float]:
     return full_scale, full_scale if whole or channel.full_scale else np.inf
 
 
-def _bare_glass(samples: Floats) -> tuple[float, float]:
+def _level_and_noise(samples: Floats) -> tuple[float, float]:
     """The typical background of some tiles, and its pixel-to-pixel standard deviation."""
     rows = samples[:, 1:-1:3]
     left, middle, right = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
@@ -220,14 +240,20 @@ def _bare_glass(samples: Floats) -> tuple[float, float]:
     live = (left != right) | (above != below) | (middle != above)
     if np.mean((left != middle) & (middle != right) & (middle != above) & (middle != below)) < 0.02:
         live[:] = True
-    level = np.quantile(middle[live], 0.3)
+    level = _quantile(middle[live], 0.3)
     # Two pixels apart, because neighbours share noise on many scanners.
     around = (middle + above + below)[live]
-    steps = np.abs(left - right)[live][around <= np.quantile(around, 0.4)]
-    if noise := np.median(steps) / 0.954:
+    steps = np.abs(left - right)[live][around <= _quantile(around, 0.4)]
+    if noise := _quantile(steps, 0.5) / 0.954:
         return float(level), float(noise)
     # A background that is clipped to zero or coarsely quantised has a median step of nothing.
     least = np.abs(left - right)[left != right]
-    return float(level), float(min(np.quantile(least, 0.1), least.max() / 200) / 2) if len(
-        least
-    ) else 1.0
+    if not len(least):
+        return level, 1.0
+    return level, float(min(_quantile(least, 0.1), least.max() / 200) / 2)
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """Without interpolation, which makes `np.quantile` several times slower."""
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank])

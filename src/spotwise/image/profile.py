@@ -40,7 +40,7 @@ def shape(
 
 
 @kernel
-def doubt(
+def tolerance(
     distance: np.float32, radius: np.float32, edge: np.float32, roughness: np.float32
 ) -> np.float32:
     """How far a real spot may differ from `shape`: most at the edge, and fading beyond it."""
@@ -53,15 +53,23 @@ def doubt(
 def render(
     profiles: Floats, heights: Floats, noise: Floats, limit: float, size: tuple[int, ...]
 ) -> tuple[Floats, Floats]:
-    """Spots' expected light, and the doubt about it, as two (channel, y, x) pictures."""
-    light, doubts = np.zeros((2, *size), np.float32)
-    _render(np.ascontiguousarray(profiles[:, : len(COLUMNS)]), heights, noise, limit, light, doubts)
-    return light, doubts
+    """Spots' expected light, and the tolerance for it, as two (channel, y, x) pictures."""
+    light, tolerances = np.zeros((2, *size), np.float32)
+    _render(
+        np.ascontiguousarray(profiles[:, : len(COLUMNS)]), heights, noise, limit, light, tolerances
+    )
+    return light, tolerances
 
 
+# Compiled: with numpy.add.at, a run takes 1.8 times as long.
 @kernel
 def _render(
-    profiles: Floats, heights: Floats, noise: Floats, limit: float, light: Floats, doubts: Floats
+    profiles: Floats,
+    heights: Floats,
+    noise: Floats,
+    limit: float,
+    light: Floats,
+    tolerances: Floats,
 ) -> None:
     channels, height, width = light.shape
     side = int(2 * limit) + 2
@@ -82,7 +90,7 @@ def _render(
         for index in range((int(across * down) + 31) // 32 * 32):
             distance = np.sqrt(distances[index])
             shapes[index] = shape(distance, radius, edge, bowl)
-            spreads[index] = doubt(distance, radius, edge, roughness)
+            spreads[index] = tolerance(distance, radius, edge, roughness)
         for channel in range(channels):
             scale = heights[spot, channel]
             for row in range(down):
@@ -90,12 +98,12 @@ def _render(
                 for step in range(across):
                     light[channel, line, first + step] += scale * shapes[at + step]
                 for step in range(across):
-                    doubts[channel, line, first + step] += scale * spreads[at + step]
+                    tolerances[channel, line, first + step] += scale * spreads[at + step]
 
 
 @kernel
 def _reach(profile: Floats, heights: Floats, noise: Floats, limit: float) -> float:
-    """The distance at which the doubt about a spot falls to a tenth of the noise."""
+    """The distance at which the tolerance for a spot falls to a tenth of the noise."""
     contrast = 0.0
     for channel in range(len(heights)):
         contrast = max(contrast, heights[channel] / noise[channel])

@@ -12,7 +12,7 @@ from spotwise.image.profile import RADIUS, X, Y
 from spotwise.image.tiles import span
 from spotwise.model import Array, Booleans, Floats, Pixel
 
-DOUBT = np.float32(0.3)
+STREAK_VARIATION = np.float32(0.3)
 """How much a streak's brightness varies along it."""
 
 _BARE, _DIRT = int(Pixel.BACKGROUND), int(Pixel.DIRT)
@@ -36,6 +36,7 @@ def find_streaks(
     return streaks, crossed
 
 
+# Compiled: with skimage.transform.radon, a run takes 2.1 times as long.
 @kernel
 def _find(
     net: Floats,

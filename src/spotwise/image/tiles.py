@@ -39,7 +39,17 @@ def cell_side(spacing: float) -> int:
 
 
 def make_tiles(xy: Floats, shape: tuple[int, int], spacing: float) -> list[Tile]:
-    """The tiles that have spots in or near them."""
+    """The tiles that have spots in or near them.
+
+    Parameters
+    ----------
+    xy
+        (spot, 2): the spots' centres.
+    shape
+        The picture's height and width.
+    spacing
+        Between nearest spots, in pixels.
+    """
     cell = cell_side(spacing)
     side = cell * max(_TILE_PIXELS // cell, 12)
     down, across = (-(-length // side) for length in shape)
@@ -68,6 +78,33 @@ def make_tiles(xy: Floats, shape: tuple[int, int], spacing: float) -> list[Tile]
             columns = slice(across_ * side, min((across_ + 1) * side, shape[1]))
             tiles.append(Tile(rows, columns, own[at], np.concatenate([own[at], others])))
     return tiles
+
+
+def squares(xy: Floats, reach: float, shape: tuple[int, ...]) -> tuple[Integers, Integers, Floats]:
+    """Indices that cut a square round each point out of a picture, as `picture[y, x]`.
+
+    Parameters
+    ----------
+    xy
+        Rows that begin with x and y.
+    reach
+        Each square holds at least the pixels within this distance.
+    shape
+        The picture's height and width.
+
+    Returns
+    -------
+    y, x, distance
+        They broadcast to (point, side, side). Past the picture's edge the distance is infinite.
+    """
+    steps = np.arange(-int(reach + 0.5), int(reach + 0.5) + 1)
+    indices, offsets = [], []
+    for centres, length in zip((xy[:, 1, None], xy[:, 0, None]), shape, strict=True):
+        pixels = np.rint(centres).astype(int) + steps
+        indices.append(pixels.clip(0, length - 1))
+        offsets.append(np.where(indices[-1] == pixels, pixels - centres, np.inf).astype(np.float32))
+    distance = np.sqrt(offsets[0][:, :, None] ** 2 + offsets[1][:, None] ** 2)
+    return indices[0][:, :, None], indices[1][:, None], distance
 
 
 @kernel

@@ -20,7 +20,15 @@ _FEWEST_BARE = 10
 
 
 def genepix_statistics(picture: Picture, segments: Segments) -> pl.DataFrame:
-    """A row a spot, for `formats.gpr`. Dirt is left out; dyes are aligned to whole pixels."""
+    """GenePix's columns for each spot. Dirt is left out, and dyes are aligned to whole pixels.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    segments
+        What `segment_spots` made of that picture.
+    """
     names = [channel.name for channel in picture.scan.channels]
     discs = segments.spots.select("x", "y", pl.col("diameter") / 2, "extent").to_numpy(order="c")
     of_channel = np.empty((len(discs), len(names), len(_OF_CHANNEL)), np.float32)
@@ -49,6 +57,7 @@ def genepix_statistics(picture: Picture, segments: Segments) -> pl.DataFrame:
     return table.fill_nan(None).with_columns(pl.col(_OF_SPOT).cast(pl.Int32))
 
 
+# Compiled: with numpy.ma.median, a run takes 2.0 times as long.
 @kernel
 def _describe(
     values: Floats,

@@ -8,9 +8,9 @@ from spotwise.image.background import estimate_background
 from spotwise.image.picture import Picture
 from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
-from spotwise.image.streaks import DOUBT, find_streaks
-from spotwise.image.tiles import Tile, make_tiles
-from spotwise.model import Booleans, Floats, Integers, Pixel, Segments
+from spotwise.image.streaks import STREAK_VARIATION, find_streaks
+from spotwise.image.tiles import Tile, make_tiles, squares
+from spotwise.model import Floats, Pixel, Segments
 from spotwise.threads import in_threads
 
 
@@ -36,34 +36,38 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     radius, edge = np.median(profiles[:, RADIUS : EDGE + 1], axis=0)
     pad = int(1.2 * spacing) + 2
     estimates = np.empty((len(xy), 3, channels), np.float32)
-    levels, doubt = np.empty((2, *heights.shape), np.float32)
+    levels, level_variance = np.empty((2, *heights.shape), np.float32)
 
     def measure(tile: Tile) -> None:
         window, own = background.removed_from(tile.window(picture, pad)), tile.own
         net, mask = window.values, tile.cut(segments.mask, pad)
         near = window.local(profiles[tile.near])
-        light, doubts = render(near, heights[tile.near], picture.noise, spacing, net.shape)
+        light, tolerances = render(near, heights[tile.near], picture.noise, spacing, net.shape)
         rasters = (background.level, background.error, background.variance)
-        levels[own], doubt[own], bare = (background.at(raster, xy[own]) for raster in rasters)
+        levels[own], level_variance[own], bare = (
+            background.at(raster, xy[own]) for raster in rasters
+        )
         if len(under := own[streaked[own]]):
             streaks, _ = find_streaks(
                 window, mask, profiles[under], heights[under], picture.noise, spacing
             )
-            x, y, inside = _discs(window.local(profiles[under]), mask.shape)
+            radii = profiles[under, RADIUS, None, None]
+            y, x, distance = squares(window.local(profiles[under]), float(radii.max()), mask.shape)
+            inside = distance <= np.maximum(radii, 1)
             streak, masked = streaks[:, y, x], mask[y, x] == Pixel.DIRT
             # A streak is background, whether it was taken off or masked.
             cover = np.maximum(streak, (net[:, y, x] - light[:, y, x]) * masked)
-            levels[under] += ((cover * inside).sum(axis=2) / inside.sum(axis=1)).T
+            levels[under] += (cover * inside).sum(axis=(2, 3)).T / inside.sum(axis=(1, 2))[:, None]
             light += streaks
-            streaks *= DOUBT
-            doubts += streaks
+            streaks *= STREAK_VARIATION
+            tolerances += streaks
 
         noise = np.empty((len(own), channels, 3), np.float32)
         noise[..., 0], noise[..., 1] = bare, segments.noise.gain
         noise[..., 2] = segments.noise.speckle**2
-        scene, out = Scene(net, window.state, mask, light, doubts), estimates[own]
+        model, out = Scene(net, window.state, mask, light, tolerances), estimates[own]
         spots = (near[: len(own)], heights[own], extents[own])
-        estimate_spots(scene, *spots, noise, background.correlation, edge, segments.shaped, out)
+        estimate_spots(model, *spots, noise, background.correlation, edge, segments.shaped, out)
         estimates[own] = out
 
     in_threads(measure, [tile for tile in tiles if len(tile.own)])
@@ -71,13 +75,6 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     kept = 1 - 0.514 * edge * radius / (radius**2 + edge**2 / 5) if segments.shaped else 1
     signal, variance = estimates[:, 0] / kept, estimates[:, 1] / kept**2
     levels[np.isnan(signal)] = np.nan
-    return Measurements(signal, np.sqrt(variance + doubt), levels, estimates[:, 2, 0].copy())
-
-
-def _discs(profiles: Floats, shape: tuple[int, ...]) -> tuple[Integers, Integers, Booleans]:
-    """(spot, pixel): the x and y of a square round each spot, and which of them are in its disc."""
-    reach = int(profiles[:, RADIUS].max()) + 1
-    dy, dx = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
-    x, y = np.rint(profiles[:, :2]).astype(int).T[:, :, None]
-    inside = np.hypot(dx, dy) <= profiles[:, RADIUS, None]
-    return (x + dx).clip(0, shape[1] - 1), (y + dy).clip(0, shape[0] - 1), inside
+    return Measurements(
+        signal, np.sqrt(variance + level_variance), levels, estimates[:, 2, 0].copy()
+    )

@@ -1,9 +1,8 @@
 """The spot table: for every position a value with its standard error, flags and a weight."""
 
-import math
-
 import numpy as np
 import polars as pl
+from scipy import special
 
 from spotwise.image.picture import Picture
 from spotwise.image.quantify.measure import measure_spots
@@ -14,6 +13,15 @@ _ENOUGH = 0.25
 
 
 def quantify_spots(picture: Picture, segments: Segments) -> pl.DataFrame:
+    """Measure every spot in every channel, and return the spot table.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    segments
+        What `segment_spots` made of that picture.
+    """
     names = [channel.name for channel in picture.scan.channels]
     measured = measure_spots(picture, segments)
     signals, errors = positive(measured.signal, measured.error), measured.error
@@ -46,12 +54,9 @@ def positive(signals: Floats, errors: Floats) -> Floats:
     This is the root mean square of the values above zero that the measurement allows. For a clear
     spot that is sqrt(signal² + error²), which takes the bias out of its logarithm.
     """
-    z = np.linspace(-20, 6, 521)
-    tail = np.array([math.erfc(-value / math.sqrt(2)) for value in z]) / 2
-    hazard = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) / tail
-    measured = signals / errors
-    faint = np.interp(measured, z, np.sqrt(z**2 + 1 + z * hazard))
-    return np.asarray(errors * np.where(measured < z[-1], faint, np.hypot(measured, 1)), np.float32)
+    z = np.maximum(signals / errors, -20, dtype=float)
+    inverse_mills_ratio = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
+    return np.asarray(errors * np.sqrt(z * z + 1 + z * inverse_mills_ratio), np.float32)
 
 
 def _usable(flags: Array, clean: Floats) -> Floats:

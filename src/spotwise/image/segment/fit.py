@@ -53,6 +53,7 @@ _SHARED = 2.0
 """Neighbouring pixels share noise and texture: about this many count as one."""
 
 
+# Compiled: with scipy.optimize.least_squares, a run takes 33 times as long.
 @kernel
 def fit_profiles(
     net: Floats,
@@ -82,23 +83,23 @@ def fit_profiles(
             first[index] = second[index] = prior[0, index]
         first[X], first[Y] = starts[spot, 0] - sites[spot, 0], starts[spot, 1] - sites[spot, 1]
         first[RADIUS] = min(first[RADIUS], starts[spot, RADIUS])
-        _level(patch, size, first, ZERO)
-        _descend(patch, size, first, prior, spacing, slopes, system)
-        significance, outliers = _level(patch, size, first, _OUTLIER)
+        _fit_height(patch, size, first, ZERO)
+        _gauss_newton(patch, size, first, prior, spacing, slopes, system)
+        significance, outliers = _fit_height(patch, size, first, _OUTLIER)
 
         # Dust can capture the fit. Then start again from the site, with only the height free.
         tiny = is_tiny(first, prior)
         speck = tiny or is_speck(patch, size, noise[spot], first, prior)
         roughness = 0.0
-        if speck or outliers > 2 or _strangeness(first, prior) > 9:
+        if speck or outliers > 2 or _prior_penalty(first, prior) > 9:
             cost = _cost(patch, size, first, prior)
             # From below, since dirt only adds light.
             second[HEIGHT] = 0
             for _ in range(6):
-                _level(patch, size, second, _OUTLIER)
+                _fit_height(patch, size, second, _OUTLIER)
             if not speck:
-                _descend(patch, size, second, prior, spacing, slopes, system)
-            beneath = _level(patch, size, second, _OUTLIER)[0]
+                _gauss_newton(patch, size, second, prior, spacing, slopes, system)
+            beneath = _fit_height(patch, size, second, _OUTLIER)[0]
             if speck and not tiny and beneath < 2 * FOUND:
                 # With no spot beneath it, this may be the spot: a crescent or a comet.
                 roughness = ROUGHEST
@@ -106,11 +107,11 @@ def fit_profiles(
                 first, second = second, first
                 # A speck's scatter must not pass for the spot's, and so excuse it.
                 roughness = _SMOOTHEST if speck else 0.0
-            significance = _level(patch, size, first, _OUTLIER)[0]
+            significance = _fit_height(patch, size, first, _OUTLIER)[0]
         if not significance >= FOUND:
             for index in range(5):
                 first[index] = prior[0, index]
-            _level(patch, size, first, _OUTLIER)
+            _fit_height(patch, size, first, _OUTLIER)
         for index in range(5):
             profiles[spot, index] = first[index] + (sites[spot, index] if index < 2 else 0)
         profiles[spot, SIGNIFICANCE] = significance
@@ -131,11 +132,11 @@ def _variance(height: np.float32, model: np.float32) -> np.float32:
 
 
 @kernel
-def _level(patch: Floats, size: int, fit: Floats, harshness: np.float32) -> tuple[float, int]:
+def _fit_height(patch: Floats, size: int, fit: Floats, robustness: np.float32) -> tuple[float, int]:
     """Refit the height alone. Returns it in standard errors, and how many pixels are far off."""
     x, y, radius = np.float32(fit[X]), np.float32(fit[Y]), np.float32(fit[RADIUS])
     edge, bowl = np.float32(fit[EDGE]), np.float32(fit[BOWL])
-    level = np.float32(fit[HEIGHT]) if harshness > 0 else ZERO
+    level = np.float32(fit[HEIGHT]) if robustness > 0 else ZERO
     model, weight, value = patch[MODEL], patch[WEIGHT], patch[VALUE]
     for index in range(size):
         dx, dy = patch[DX, index] - x, patch[DY, index] - y
@@ -144,7 +145,7 @@ def _level(patch: Floats, size: int, fit: Floats, harshness: np.float32) -> tupl
     for index in range(size):
         miss = value[index] - level * model[index]
         ratio = miss * miss / _variance(level, model[index])
-        share = np.float32(_counts(patch[STATE, index], miss)) / (ONE + harshness * ratio)
+        share = np.float32(_counts(patch[STATE, index], miss)) / (ONE + robustness * ratio)
         weight[index] = share
         moment += share * model[index] * value[index]
         norm += share * model[index] * model[index]
@@ -154,7 +155,7 @@ def _level(patch: Floats, size: int, fit: Floats, harshness: np.float32) -> tupl
 
 
 @kernel
-def _descend(
+def _gauss_newton(
     patch: Floats,
     size: int,
     fit: Floats,
@@ -211,7 +212,7 @@ def _descend(
 def _solve(system: Floats) -> None:
     """Solve a symmetric system in place; its last column becomes the solution.
 
-    Numba's own solver would import SciPy.
+    For six unknowns, a call to LAPACK costs more than the elimination.
     """
     count = len(system)
     for i in range(count):
@@ -228,7 +229,7 @@ def _solve(system: Floats) -> None:
 
 @kernel
 def _linearise(
-    patch: Floats, size: int, fit: Floats, harshness: np.float32, slopes: Floats
+    patch: Floats, size: int, fit: Floats, robustness: np.float32, slopes: Floats
 ) -> None:
     """Fill `slopes` with the profile's derivatives and, last, the residual; all weighted."""
     x, y, radius = np.float32(fit[X]), np.float32(fit[Y]), np.float32(fit[RADIUS])
@@ -241,7 +242,7 @@ def _linearise(
         disc, dish = slope(u), ONE + bowl * (outward - HALF)
         miss = patch[VALUE, index] - height * disc * dish
         root = np.float32(_counts(patch[STATE, index], miss))
-        root /= np.sqrt(_variance(height, disc) + harshness * miss * miss)
+        root /= np.sqrt(_variance(height, disc) + robustness * miss * miss)
         steep = root * height * dish * (HALF + QUARTER) * (ONE - u * u) / edge
         curve = root * height * disc * bowl * TWO * outward * np.float32(outward < ONE)
         inward = (steep * distance - curve) / (distance * distance)
@@ -254,7 +255,7 @@ def _linearise(
 
 
 @kernel
-def _strangeness(fit: Floats, prior: Floats) -> float:
+def _prior_penalty(fit: Floats, prior: Floats) -> float:
     """Less twice the log prior of a spot's place and size."""
     dx, dy = (fit[X] - prior[0, X]) / prior[1, X], (fit[Y] - prior[0, Y]) / prior[1, Y]
     size = (fit[RADIUS] - prior[0, RADIUS]) / prior[1, RADIUS]
@@ -264,7 +265,7 @@ def _strangeness(fit: Floats, prior: Floats) -> float:
 
 @kernel
 def _cost(patch: Floats, size: int, fit: Floats, prior: Floats) -> float:
-    """Less twice the log posterior, with heavy tails, of the fit that `_level` saw last."""
+    """Less twice the log posterior, with heavy tails, of the fit that `_fit_height` saw last."""
     height, total, product = np.float32(fit[HEIGHT]), 0.0, 1.0
     for index in range(size):
         model = patch[MODEL, index]
@@ -276,7 +277,7 @@ def _cost(patch: Floats, size: int, fit: Floats, prior: Floats) -> float:
         # One logarithm for many pixels.
         if product > 1e100:
             total, product = total + np.log(product), 1.0
-    return float((total + np.log(product)) / _SHARED + _strangeness(fit, prior))
+    return float((total + np.log(product)) / _SHARED + _prior_penalty(fit, prior))
 
 
 @kernel

@@ -1,9 +1,11 @@
 """How a pixel's noise grows with the signal, measured inside the slide's own spots."""
 
 import numpy as np
+from scipy import optimize
 
 from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import EDGE, RADIUS
+from spotwise.image.tiles import squares
 from spotwise.model import Floats, Noise
 
 _GRAIN = 5.0
@@ -18,12 +20,8 @@ def noise_sample(window: Window, profiles: Floats, bare: Floats, sharing: Floats
     compared with the spot's mean, which makes its standard errors cautious.
     """
     net, state, xy = window.values, window.state, profiles[:, :2] - window.corner
-    channels, reach = len(net), int(profiles[:, RADIUS].max()) + 1
-    dy, dx = np.mgrid[-reach : reach + 1, -reach : reach + 1]
-    centre = np.rint(xy).astype(int)
-    x = (centre[:, 0, None, None] + dx).clip(0, state.shape[1] - 1)
-    y = (centre[:, 1, None, None] + dy).clip(0, state.shape[0] - 1)
-    distance = np.hypot(x - xy[:, 0, None, None], y - xy[:, 1, None, None])
+    channels = len(net)
+    y, x, distance = squares(xy, float(profiles[:, RADIUS].max()) + 1, state.shape)
     # On the edge, a hair of misalignment looks like noise but cancels over the spot.
     flat = np.maximum(profiles[:, RADIUS] - profiles[:, EDGE], np.minimum(profiles[:, RADIUS], 2.6))
     inside = distance < flat[:, None, None]
@@ -64,9 +62,6 @@ def fit_noise(sample: Floats, picture: Picture) -> Noise:
         relative = observed / expected
         kept = relative < 5 * max(np.median(relative), 0.2)
         design, target = (terms / expected[:, None])[kept], (relative - bare / expected)[kept]
-        normal, moment = design.T @ design, design.T @ target
-        alone = np.diag(np.maximum(moment, 0) / normal.diagonal())
-        options = [*alone, np.linalg.lstsq(design, target)[0]]
-        best = max((each for each in options if each.min() >= 0), key=lambda each: each @ moment)
+        best = optimize.nnls(design, target)[0]
         expected = bare + terms @ best
     return Noise((best[0] * gains).astype(np.float32), float(np.sqrt(best[1])))

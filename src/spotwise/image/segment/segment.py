@@ -10,7 +10,7 @@ from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import COLUMNS, RADIUS, render
 from spotwise.image.segment.clustering import paint_clusters
 from spotwise.image.segment.fit import CIRCULARITY, fit_profiles
-from spotwise.image.segment.flags import census, may_be_streaked, spot_flags
+from spotwise.image.segment.flags import disc_shares, may_be_streaked, spot_flags
 from spotwise.image.segment.mask import DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs
 from spotwise.image.segment.noise import fit_noise, noise_sample
 from spotwise.image.segment.typical import (
@@ -20,7 +20,7 @@ from spotwise.image.segment.typical import (
     neighbour_hints,
     sample_of,
 )
-from spotwise.image.streaks import DOUBT, find_streaks
+from spotwise.image.streaks import STREAK_VARIATION, find_streaks
 from spotwise.image.tiles import Tile, make_tiles
 from spotwise.model import Array, Floats, Grid, Integers, Noise, Segments
 from spotwise.settings.image import SegmentSettings
@@ -55,7 +55,18 @@ class _Slide:
 
 
 def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Segments:
-    slide, tiles = _first_look(picture, grid)
+    """Fit each spot's profile, and class every pixel as background, rim, spot or dirt.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    grid
+        Where the layout's positions lie on it.
+    settings
+        How a spot's pixels are chosen.
+    """
+    slide, tiles = _rough_background(picture, grid)
     prior, noise = _calibrate(slide, tiles, grid)
 
     def fit(tile: Tile) -> None:
@@ -66,7 +77,7 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
     streaked = np.zeros(len(slide.sites), bool)
     # Tiles read their neighbours' fits, so those that changed are stored only when all are done.
     for refitted, profiles, heights in in_threads(
-        lambda tile: _sort_pixels(slide, tile, prior, noise, settings), tiles
+        lambda tile: _mask_tile(slide, tile, prior, noise, settings), tiles
     ):
         slide.profiles[refitted], slide.heights[refitted], streaked[refitted] = (
             profiles,
@@ -99,7 +110,7 @@ def _extents(profiles: Floats, prior: Prior, spacing: float, settings: SegmentSe
     return radius
 
 
-def _first_look(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]:
+def _rough_background(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]:
     """A rough background, from the pixels outside a circle of one size round every site."""
     sites = grid.spots.select("x", "y").to_numpy(order="c", writable=True)
     seen = grid.spots.select("seen_x", "seen_y", 0.6 * pl.col("seen_diameter")).to_numpy()
@@ -148,10 +159,10 @@ def _fit(slide: _Slide, window: Window, spots: Integers, prior: Prior) -> tuple[
     return profiles, heights
 
 
-def _sort_pixels(
+def _mask_tile(
     slide: _Slide, tile: Tile, prior: Prior, noise: Noise, settings: SegmentSettings
 ) -> tuple[Integers, Floats, Floats]:
-    """Fill in a tile's part of the mask and the census.
+    """Fill in a tile's part of the mask, and its spots' shares of dirt and clipping.
 
     Returns its spots that lie under a streak, and their profiles and heights without it.
     """
@@ -189,7 +200,7 @@ def _sort_pixels(
             )
             paint_clusters(grey, near, extents, mask)
     slide.mask[tile.rows, tile.columns] = mask[pad:-pad, pad:-pad]
-    slide.shares[tile.own] = census(near[:count], window.state, mask)
+    slide.shares[tile.own] = disc_shares(near[:count], window.state, mask)
     own = crossed[crossed < count]
     return tile.near[own], profiles[own], heights[own]
 
@@ -205,11 +216,11 @@ def _classify(
     near, pixel_noise = window.local(profiles), slide.picture.noise
     mask = np.zeros(window.state.shape, np.uint8)
     paint_circles(near, (heights / pixel_noise).astype(np.float32), mask)
-    light, doubts = render(near, heights, pixel_noise, slide.spacing, window.values.shape)
+    light, tolerances = render(near, heights, pixel_noise, slide.spacing, window.values.shape)
     if streaks is not None:
         light += streaks * (mask == SPOT)
-        doubts += DOUBT * streaks * (mask == SPOT)
+        tolerances += STREAK_VARIATION * streaks * (mask == SPOT)
     variance = slide.background.over(slide.background.variance, window)
     speckle = np.float32(noise.speckle)
-    mark_dirt(window.values, window.state, variance, light, doubts, noise.gain, speckle, mask)
+    mark_dirt(window.values, window.state, variance, light, tolerances, noise.gain, speckle, mask)
     return mask
