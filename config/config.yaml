@@ -19,3 +19,7 @@
 
 ## Clusterings, under names of your choice. `auto` finds the number of clusters itself.
 # clusters: {auto: {}, six: {method: kmeans, k: 6}}
+
+## What the report shows. This key stays even if empty: Snakemake reads no file of comments alone.
+report:
+#   fdr: 0.05

@@ -1,5 +1,9 @@
 # Snakemake's options for plain `snakemake` and `spotwise run`. The command line overrides them.
 cores: all
+# Jobs share one pool of workers. Without this, each would start a Snakemake of its own.
+force-use-threads: true
+# A run ends with its jobs' warnings, or the cause of each failure.
+logger: spotwise
 # One bad scan does not keep the others from being measured.
 keep-going: true
 rerun-incomplete: true

@@ -2,6 +2,7 @@ rule cluster_genes:
     """Group the genes whose expression moves together."""
     input:
         expression=EXPRESSION,
+        forced=when_forced("cluster"),
     output:
         clusters="results/clusters/{clustering}/clusters.tsv",
         quality="results/clusters/{clustering}/quality.tsv",
@@ -16,13 +17,15 @@ rule cluster_genes:
         mem_mb=memory(50),
         runtime=minutes(1),
     params:
-        spotwise=spotwise_command,
-        flags=plan.cluster_flags,
-        code=code_checksum("cluster"),
+        arguments=lambda wildcards: dict(
+            settings=plan.clustering(wildcards.clustering),
+            exact=True,
+            allow_few=True,
+        ),
+        code=CODE,
         folder=subpath(output.clusters, parent=True),
-    shell:
-        "{params.spotwise:q} cluster --exact --allow-few {params.flags:q}"
-        " --output={params.folder:q} {input.expression:q} >{log:q} 2>&1"
+    run:
+        call("cluster", locals(), matrix=input.expression, output=params.folder)
 
 
 rule compare:
@@ -30,7 +33,7 @@ rule compare:
     input:
         clusters=expand(rules.cluster_genes.output.clusters, clustering=plan.compared),
         quality=expand(rules.cluster_genes.output.quality, clustering=plan.compared),
-        known=plan.known_labels,
+        known=settings.known_labels or [],
     output:
         table=COMPARISON,
         plot="results/comparison/comparison.svg",
@@ -41,17 +44,15 @@ rule compare:
     conda:
         "../envs/spotwise.yaml"
     params:
-        spotwise=spotwise_command,
-        flags=plan.compare_flags,
-        code=code_checksum("compare"),
-        sources=plan.compare_sources,
+        arguments=dict(known=settings.known_labels),
+        code=CODE,
+        sources=checksums([settings.known_labels]),
         folders=lambda wildcards, input: [Path(path).parent for path in input.clusters],
         folder=subpath(output.table, parent=True),
-    shell:
-        "{params.spotwise:q} compare {params.flags:q}"
-        " --output={params.folder:q} {params.folders:q} >{log:q} 2>&1"
+    run:
+        call("compare", locals(), clusterings=params.folders, output=params.folder)
 
 
 rule cluster:
     input:
-        expand(rules.cluster_genes.output, clustering=plan.config.clusters),
+        expand(rules.cluster_genes.output, clustering=settings.clusters),

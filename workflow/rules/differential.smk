@@ -10,26 +10,35 @@ rule model_slides:
         "logs/model.log",
     conda:
         "../envs/spotwise.yaml"
-    threads: all_threads
+    threads: merge_threads
     resources:
         mem_mb=memory(4),
         runtime=minutes(0.01),
     params:
-        spotwise=spotwise_command,
-        flags=plan.model_flags,
-        code=code_checksum("model"),
-    shell:
-        "{params.spotwise:q} model {params.flags:q}"
-        " --output={output.model:q} {input.tables:q} >{log:q} 2>&1"
+        arguments=dict(
+            slides=slides_with(NORMALIZED_TABLE),
+            reference=settings.reference,
+            between=part(settings.normalize, BetweenSettings),
+            combine=settings.combine,
+            settings=settings.differential,
+        ),
+        code=CODE,
+    run:
+        call("model", locals(), verdicts=VERDICTS, output=output.model)
 
 
-TESTS_WITH = "contrast" if plan.slides else "differential"
+BY_GROUPS = (
+    dict(groups=project.groups, reference=settings.reference, exact=True)
+    if settings.matrix
+    else {}
+)
 
 
 rule test_contrast:
     """Test each gene for a difference between samples, or between groups of a matrix's columns."""
     input:
         table=rules.model_slides.output.model if plan.slides else EXPRESSION,
+        forced=when_forced("differential"),
     output:
         genes="results/differential/{contrast}.tsv",
         record="results/provenance/differential/{contrast}.json",
@@ -41,13 +50,16 @@ rule test_contrast:
         mem_mb=memory(12),
         runtime=minutes(0.01),
     params:
-        spotwise=spotwise_command,
-        command=TESTS_WITH,
-        flags=plan.contrast_flags,
-        code=code_checksum(TESTS_WITH),
-    shell:
-        "{params.spotwise:q} {params.command} {params.flags:q}"
-        " --output={output.genes:q} {input.table:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            contrast=plan.contrast(wildcards.contrast),
+            **BY_GROUPS,
+        ),
+        code=CODE,
+    run:
+        if plan.slides:
+            call("contrast", locals(), model=input.table, output=output.genes)
+        else:
+            call("differential", locals(), matrix=input.table, output=output.genes)
 
 
 rule differential:

@@ -1,3 +1,5 @@
+from spotwise.settings.ontology import AnnotationSettings, EnrichSettings
+
 if plan.fetched:
 
     # No checksum of code here: an upgrade must not bring in another release of GO unasked.
@@ -12,19 +14,18 @@ if plan.fetched:
         conda:
             "../envs/spotwise.yaml"
         params:
-            spotwise=spotwise_command,
-            organism=plan.config.go.organism,
+            arguments=dict(organism=settings.go.organism),
             folder=subpath(output.ontology, parent=True),
-        shell:
-            "{params.spotwise:q} fetch-go --output={params.folder:q} {params.organism:q}"
-            " 2>&1 | tee {log:q} >&2"
+        run:
+            call("fetch_go", locals(), aloud=True, output=params.folder)
 
 
 rule enrich_clusters:
     """Test each cluster for GO terms, against the annotated genes that were measured."""
     input:
-        unpack(plan.go_files),
-        clusters=rules.cluster_genes.output.clusters,
+        unpack(go_files),
+        clusters=gene_clusters,
+        forced=when_forced("enrich"),
     output:
         terms="results/enrichment/{clustering}.tsv",
         names="results/enrichment/names/{clustering}.tsv",
@@ -38,21 +39,30 @@ rule enrich_clusters:
         mem_mb=memory(50),
         runtime=minutes(0.1),
     params:
-        spotwise=spotwise_command,
-        flags=plan.enrich_flags,
-        code=code_checksum("enrich"),
-        sources=plan.enrich_sources,
-    shell:
-        "{params.spotwise:q} enrich --exact {params.flags:q}"
-        " --names={output.names:q} --summary={output.summary:q}"
-        " --output={output.terms:q} {input.clusters:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            **go_files(),
+            settings=part(plan.go(), EnrichSettings),
+            exact=True,
+        ),
+        code=CODE,
+        sources=go_checksums,
+    run:
+        call(
+            "enrich",
+            locals(),
+            clusters=input.clusters,
+            output=output.terms,
+            names=output.names,
+            summary=output.summary,
+        )
 
 
 rule enrich_contrast:
     """Test the genes that went up, and those that went down, for GO terms."""
     input:
-        unpack(plan.go_files),
+        unpack(go_files),
         genes=rules.test_contrast.output.genes,
+        forced=when_forced("enrich"),
     output:
         terms="results/enrichment/contrasts/{contrast}.tsv",
         summary="results/enrichment/contrasts/summary/{contrast}.tsv",
@@ -65,19 +75,27 @@ rule enrich_contrast:
         mem_mb=memory(50),
         runtime=minutes(0.1),
     params:
-        spotwise=spotwise_command,
-        flags=plan.go_flags,
-        code=code_checksum("enrich"),
-        sources=plan.enrich_sources,
-    shell:
-        "{params.spotwise:q} enrich --exact {params.flags:q} --summary={output.summary:q}"
-        " --output={output.terms:q} {input.genes:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            **go_files(),
+            settings=part(plan.go(), EnrichSettings),
+            exact=True,
+        ),
+        code=CODE,
+        sources=go_checksums,
+    run:
+        call(
+            "enrich",
+            locals(),
+            clusters=input.genes,
+            output=output.terms,
+            summary=output.summary,
+        )
 
 
 rule slim:
     """Group the genes by broad process, with each one's mean profile."""
     input:
-        unpack(plan.slim_files),
+        unpack(slim_files),
         expression=EXPRESSION,
     output:
         genes="results/slim/genes.tsv",
@@ -91,14 +109,16 @@ rule slim:
         mem_mb=memory(50),
         runtime=minutes(0.1),
     params:
-        spotwise=spotwise_command,
-        flags=plan.slim_flags,
-        code=code_checksum("slim"),
-        sources=plan.slim_sources,
+        arguments=lambda wildcards: dict(
+            **slim_files(wildcards),
+            settings=part(plan.go(), AnnotationSettings),
+            exact=True,
+        ),
+        code=CODE,
+        sources=lambda wildcards: checksums(plan.go().files.values()),
         folder=subpath(output.profiles, parent=True),
-    shell:
-        "{params.spotwise:q} slim --exact {params.flags:q}"
-        " --output={params.folder:q} {input.expression:q} >{log:q} 2>&1"
+    run:
+        call("slim", locals(), expression=input.expression, output=params.folder)
 
 
 rule enrich:

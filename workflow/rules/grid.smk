@@ -1,9 +1,10 @@
 if plan.surveyed:
+    SURVEYED_SCANS = [file for name in plan.surveyed for file in plan.slide(name).files]
 
     rule infer_layout:
         """Count the blocks and spots of the print on its first slides."""
         input:
-            scans=plan.surveyed_scans,
+            scans=SURVEYED_SCANS,
             history=HISTORY,
         output:
             gal=plan.grid_layout,
@@ -14,24 +15,30 @@ if plan.surveyed:
             "../envs/spotwise.yaml"
         threads: all_threads
         resources:
-            mem_mb=memory(5, plan.survey_mb),
-            runtime=minutes(0.2, plan.survey_mb),
+            mem_mb=memory(5, survey_mb),
+            runtime=minutes(0.2, survey_mb),
         params:
-            spotwise=spotwise_command,
-            flags=plan.layout_flags,
-            code=code_checksum("layout"),
-            sources=plan.layout_sources,
-        shell:
-            "{params.spotwise:q} layout {params.flags:q} --output={output.gal:q}"
-            " -- {input.scans:q} >{log:q} 2>&1"
+            arguments=dict(
+                slides=[
+                    replace(plan.slide(name), cy3=None, cy5=None, verdict=None)
+                    for name in plan.surveyed
+                ],
+                scan=settings.scan,
+                settings=settings.grid,
+            ),
+            code=CODE,
+            sources=checksums(SURVEYED_SCANS),
+        run:
+            call("layout", locals(), output=output.gal)
 
 
 rule grid_slide:
     """Find every block and spot."""
     input:
-        scans=plan.scans,
+        scans=scans,
         layout=plan.grid_layout or [],
         history=HISTORY,
+        forced=when_forced("grid"),
     output:
         grid="results/slides/{slide}/grid.npz",
         blocks="results/slides/{slide}/blocks.tsv",
@@ -45,17 +52,28 @@ rule grid_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(5, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(5, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=plan.grid_flags,
-        code=code_checksum("grid"),
-        sources=plan.grid_sources,
-    shell:
-        "{params.spotwise:q} grid {params.flags:q}"
-        " --output={output.grid:q} --blocks-table={output.blocks:q} --gal={output.gal:q}"
-        " -- {input.scans:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            guides=slide_guides(wildcards),
+            scan=slide_scan(wildcards),
+            settings=grid_settings(settings.grid, plan.slide(wildcards.slide)),
+        ),
+        code=CODE,
+        sources=slide_checksums,
+        layout=checksums([settings.layout]),
+        # With their file as an input, any edit would redo every slide.
+        corrections=lambda wildcards: project.corrections.get(wildcards.slide, ()),
+    run:
+        call(
+            "grid",
+            locals(),
+            images=input.scans,
+            output=output.grid,
+            blocks_table=output.blocks,
+            gal=output.gal,
+        )
 
 
 rule grid:

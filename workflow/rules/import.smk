@@ -1,9 +1,10 @@
 rule import_slide:
     """Read the spot table that another program made of a slide."""
     input:
-        tables=plan.files,
-        layout=plan.layout,
+        tables=slide_files,
+        layout=settings.layout or [],
         history=HISTORY,
+        forced=when_forced("quantify"),
     output:
         spots="results/slides/{slide}/spots.tsv",
         record="results/provenance/import/{slide}.json",
@@ -16,24 +17,28 @@ rule import_slide:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(15, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(15, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=plan.import_flags,
-        code=code_checksum("import_"),
-        sources=plan.import_sources,
-    shell:
-        "{params.spotwise:q} import --keep-conflict {params.flags:q}"
-        " --output={output.spots:q} -- {input.tables:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            slide=wildcards.slide,
+            layout=settings.layout,
+            settings=slide_tables(wildcards),
+            keep_conflict=True,
+        ),
+        code=CODE,
+        sources=slide_checksums,
+        layout=checksums([settings.layout]),
+    run:
+        call("import_", locals(), files=input.tables, output=output.spots)
 
 
-if plan.config.matrix:
+if settings.matrix:
 
     rule import_matrix:
         """Read a finished matrix as log2 values."""
         input:
-            matrix=plan.config.matrix.file,
+            matrix=settings.matrix.file,
             history=HISTORY,
         output:
             expression=EXPRESSION,
@@ -46,10 +51,16 @@ if plan.config.matrix:
             mem_mb=memory(15),
             runtime=minutes(0.02),
         params:
-            spotwise=spotwise_command,
-            flags=plan.matrix_flags,
-            code=code_checksum("import_matrix"),
-            sources=plan.matrix_sources,
-        shell:
-            "{params.spotwise:q} import-matrix {params.flags:q}"
-            " --output={output.expression:q} -- {input.matrix:q} >{log:q} 2>&1"
+            arguments=dict(
+                settings=part(settings.matrix, MatrixSettings),
+                between=part(settings.normalize, BetweenSettings),
+            ),
+            code=CODE,
+            sources=checksums([settings.matrix.file]),
+        run:
+            call(
+                "import_matrix",
+                locals(),
+                matrix=input.matrix,
+                output=output.expression,
+            )

@@ -2,6 +2,7 @@ rule normalize_slide:
     """Remove the dye bias."""
     input:
         spots="results/slides/{slide}/spots.tsv",
+        forced=when_forced("normalize"),
     output:
         normalized="results/slides/{slide}/normalized.tsv",
         record="results/provenance/normalize/{slide}.json",
@@ -13,19 +14,32 @@ rule normalize_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(5, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(5, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=plan.normalize_flags,
-        code=code_checksum("normalize"),
-    shell:
-        "{params.spotwise:q} normalize {params.flags:q} --keep-unusable"
-        " --output={output.normalized:q} {input.spots:q} >{log:q} 2>&1"
+        arguments=dict(
+            settings=part(settings.normalize, NormalizeSettings),
+            keep_unusable=True,
+        ),
+        code=CODE,
+    run:
+        call("normalize", locals(), spots=input.spots, output=output.normalized)
 
 
 SPOTS = each(rules.import_slide.output.spots, plan.slides)
 NORMALIZED = each(rules.normalize_slide.output.normalized, plan.slides)
+# Each slide with the turn and mirror with which it was gridded.
+GRIDDED = [
+    replace(slide, turn=grid.turn, mirror=grid.mirror)
+    for slide in slides_with(SPOT_TABLE)
+    for grid in [grid_settings(settings.grid, slide)]
+]
+MERGE = dict(
+    reference=settings.reference,
+    between=part(settings.normalize, BetweenSettings),
+    settings=settings.combine,
+)
+COMPARES_REPLICATES = plan.merges or settings.assay == "splicing"
 
 
 rule check_slides:
@@ -34,6 +48,7 @@ rule check_slides:
         spots=SPOTS,
         normalized=NORMALIZED,
         grids=each(rules.grid_slide.output.blocks, plan.scanned),
+        forced=when_forced("check"),
     output:
         slides="results/slides.tsv",
         blocks="results/blocks.tsv",
@@ -42,20 +57,31 @@ rule check_slides:
         "logs/check.log",
     conda:
         "../envs/spotwise.yaml"
-    threads: all_threads
+    threads: merge_threads
     resources:
         mem_mb=memory(2),
         runtime=minutes(0.01),
     params:
-        spotwise=spotwise_command,
-        flags=plan.check_flags,
-        code=code_checksum("check"),
-        sources=plan.check_sources,
-    shell:
-        "{params.spotwise:q} check {params.flags:q}"
-        " --output={output.slides:q} -- {input.spots:q} >{log:q} 2>&1"
+        arguments=dict(
+            slides=GRIDDED,
+            grids={
+                name: Path("results/slides", name, "blocks.tsv")
+                for name in plan.scanned
+            },
+            assay=settings.assay,
+            **(MERGE if COMPARES_REPLICATES else {}),
+        ),
+        code=CODE,
+    run:
+        call(
+            "check",
+            locals(),
+            normalized=input.normalized if COMPARES_REPLICATES else (),
+            output=output.slides,
+        )
 
 
+VERDICTS = Path(rules.check_slides.output.slides) if plan.slides else None
 CHECKED = list(rules.check_slides.output) if plan.slides else []
 
 
@@ -79,17 +105,18 @@ if plan.merges:
             "logs/combine.log",
         conda:
             "../envs/spotwise.yaml"
-        threads: all_threads
+        threads: merge_threads
         resources:
             mem_mb=memory(4),
             runtime=minutes(0.01),
         params:
-            spotwise=spotwise_command,
-            flags=plan.combine_flags,
-            code=code_checksum("combine"),
-        shell:
-            "{params.spotwise:q} combine {params.flags:q}"
-            " --output={output.expression:q} {input.normalized:q} >{log:q} 2>&1"
+            arguments=dict(
+                slides=slides_with(NORMALIZED_TABLE),
+                **MERGE,
+            ),
+            code=CODE,
+        run:
+            call("combine", locals(), verdicts=VERDICTS, output=output.expression)
 
 
 rule normalize:

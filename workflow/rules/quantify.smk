@@ -1,8 +1,9 @@
 rule quantify_slide:
     """Measure each spot in each channel."""
     input:
-        scans=plan.scans,
+        scans=scans,
         segments=rules.segment_slide.output.segments,
+        forced=when_forced("quantify"),
     output:
         spots="results/slides/{slide}/spots.tsv",
         gpr="results/slides/{slide}/{slide}.gpr",
@@ -17,17 +18,21 @@ rule quantify_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(5, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(5, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=plan.scan_flags,
-        code=code_checksum("quantify"),
-        sources=plan.scan_sources,
-    shell:
-        "{params.spotwise:q} quantify {params.flags:q}"
-        " --segments={input.segments:q} --output={output.spots:q} --gpr={output.gpr:q}"
-        " -- {input.scans:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(scan=slide_scan(wildcards)),
+        code=CODE,
+        sources=slide_checksums,
+    run:
+        call(
+            "quantify",
+            locals(),
+            images=input.scans,
+            segments=input.segments,
+            output=output.spots,
+            gpr=output.gpr,
+        )
 
 
 rule quantify:

@@ -1,13 +1,14 @@
-from spotwise.workflow.reporting import Reporting
-
-reporting = Reporting(plan)
-
-
 rule view_slide:
     """Make the slide's pictures and the numbers of its charts."""
     input:
-        scans=reporting.scans,
-        blocks=reporting.blocks,
+        scans=lambda wildcards: (
+            [] if wildcards.slide in plan.imported else scans(wildcards)
+        ),
+        blocks=lambda wildcards: (
+            []
+            if wildcards.slide in plan.imported
+            else f"results/slides/{wildcards.slide}/blocks.tsv"
+        ),
         spots="results/slides/{slide}/spots.tsv",
         normalized=rules.normalize_slide.output.normalized,
     output:
@@ -20,23 +21,50 @@ rule view_slide:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(5, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(5, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=reporting.view_flags,
-        code=code_checksum("view"),
-        sources=plan.scan_sources,
-    shell:
-        "{params.spotwise:q} view {params.flags:q} --spots={input.spots:q}"
-        " --normalized={input.normalized:q} --output={output.view:q}"
-        " -- {input.scans:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(dyes=slide_scan(wildcards).dyes),
+        code=CODE,
+        sources=slide_checksums,
+    run:
+        call(
+            "view",
+            locals(),
+            images=input.scans,
+            blocks=input.blocks or None,
+            spots=input.spots,
+            normalized=input.normalized,
+            output=output.view,
+        )
+
+
+CONTENTS = dict(
+    samples=settings.samples if plan.slides else None,
+    corrections=project.corrections_file,
+    expression=Path(EXPRESSION) if plan.has_expression else None,
+    groups=project.groups,
+    contrast=tuple(plan.contrasts),
+    clusters=tuple(name for name in plan.clusterings if name in plan.of_genes),
+    sample_clusters=tuple(
+        name for name in plan.clusterings if name not in plan.of_genes
+    ),
+    comparison=Path(COMPARISON) if plan.compares else None,
+    enrichment=tuple(plan.enrichments),
+    contrast_enrichment=tuple(plan.enriched_contrasts),
+    processes=Path(PROCESSES) if plan.slims else None,
+    section=tuple(plan.sections),
+    values=plan.values,
+    note=tuple(plan.notes),
+)
+# The page carries these, with notes that no other rule reads.
+CARRIED = settings.samples, project.corrections_file
 
 
 rule report:
     """One page on all that this project allows, and its main figures."""
     input:
-        samples=plan.config.samples if plan.slides else [],
+        samples=settings.samples if plan.slides else [],
         grids=each(rules.grid_slide.output, plan.scanned),
         segmented=each(rules.segment_slide.output.record, plan.scanned),
         measured=each(rules.quantify_slide.output, plan.scanned),
@@ -45,7 +73,7 @@ rule report:
         views=each(rules.view_slide.output.view, plan.slides),
         checked=CHECKED,
         merged=rules.combine.output if plan.merges else [],
-        matrix=rules.import_matrix.output.record if plan.config.matrix else [],
+        matrix=rules.import_matrix.output.record if settings.matrix else [],
         expression=[EXPRESSION] if plan.has_expression else [],
         sections=SECTION_OUTPUTS,
         model=rules.model_slides.output.record if plan.slides and plan.contrasts else [],
@@ -65,16 +93,22 @@ rule report:
     conda:
         "../envs/spotwise.yaml"
     resources:
-        mem_mb=memory(15, reporting.report_mb, extra=500),
+        mem_mb=memory(15, report_mb, extra=500),
         runtime=minutes(0.005),
     params:
-        spotwise=spotwise_command,
-        flags=reporting.report_flags,
-        jobs=reporting.job_flags,
-        code=code_checksum("report"),
-        sources=reporting.report_sources,
+        arguments=dict(
+            **CONTENTS,
+            settings=settings.report,
+        ),
+        code=CODE,
+        sources=checksums(path for path in CARRIED if plan.slides and path.exists()),
         results=subpath(output.page, parent=True),
-    shell:
-        "{params.spotwise:q} report {params.flags:q} {params.jobs:q}"
-        " --results={params.results:q} --figures={params.results:q}/figures"
-        " --output={output.page:q} >{log:q} 2>&1"
+    run:
+        call(
+            "report",
+            locals(),
+            job=jobs_among(input),
+            results=params.results,
+            figures=Path(params.results, "figures"),
+            output=output.page,
+        )

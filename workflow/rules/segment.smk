@@ -1,8 +1,9 @@
 rule segment_slide:
     """Give each spot its pixels and flags."""
     input:
-        scans=plan.scans,
+        scans=scans,
         grid=rules.grid_slide.output.grid,
+        forced=when_forced("segment"),
     output:
         segments="results/slides/{slide}/segments.npz",
         record="results/provenance/segment/{slide}.json",
@@ -14,17 +15,23 @@ rule segment_slide:
         "../envs/spotwise.yaml"
     threads: slide_threads
     resources:
-        mem_mb=memory(5, plan.slide_mb),
-        runtime=minutes(0.02, plan.slide_mb),
+        mem_mb=memory(5, slide_mb),
+        runtime=minutes(0.02, slide_mb),
     params:
-        spotwise=spotwise_command,
-        flags=plan.segment_flags,
-        code=code_checksum("segment"),
-        sources=plan.scan_sources,
-    shell:
-        "{params.spotwise:q} segment {params.flags:q}"
-        " --grid={input.grid:q} --output={output.segments:q}"
-        " -- {input.scans:q} >{log:q} 2>&1"
+        arguments=lambda wildcards: dict(
+            scan=slide_scan(wildcards),
+            settings=settings.segment,
+        ),
+        code=CODE,
+        sources=slide_checksums,
+    run:
+        call(
+            "segment",
+            locals(),
+            images=input.scans,
+            grid=input.grid,
+            output=output.segments,
+        )
 
 
 rule segment:

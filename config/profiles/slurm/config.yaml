@@ -1,4 +1,7 @@
 # Submits jobs to Slurm. To change it, copy this folder to config/profiles/slurm in your project.
+__use_yte__: true
+__definitions__:
+  - from spotwise.workflow.slurm import status_command
 executor: slurm
 jobs: 100
 # A job that ran out of memory or time asks for twice as much at each retry.
@@ -7,8 +10,8 @@ keep-going: true
 rerun-incomplete: true
 # Seconds for a shared file system to show a job's outputs.
 latency-wait: 30
-# Unlike sacct, squeue also works where Slurm keeps no accounts.
-slurm-status-command: squeue
+# sacct where Slurm keeps accounts, and otherwise squeue.
+slurm-status-command: ?status_command()
 # Most jobs take seconds.
 slurm-init-seconds-before-status-checks: 5
 seconds-between-status-checks: 5

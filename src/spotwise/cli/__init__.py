@@ -1,20 +1,15 @@
 """The `spotwise` command. A subcommand's module is imported only when it runs."""
 
-import gc
-import logging
 import os
 import sys
-from collections.abc import Callable
-from importlib import import_module
-from inspect import BoundArguments
 from keyword import iskeyword
 
 from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
 
 from spotwise import __version__
-from spotwise.errors import WARNING, SpotwiseError
-
-Call = Callable[[Callable[..., object], BoundArguments], None]
+from spotwise.errors import SpotwiseError
+from spotwise.steps.logs import error_line, log_to_stderr
 
 # Each is the function NAME in spotwise.cli.NAME, with `_` for a dash and after a keyword.
 COMMANDS = {
@@ -57,52 +52,25 @@ COMMANDS = {
 _OWN_THREADS = ("extract", "layout", "grid", "segment", "quantify")
 
 
-def _call(command: Callable[..., object], bound: BoundArguments) -> None:
-    command(*bound.args, **bound.kwargs)
-
-
-def start(arguments: list[str] | None = None, call: Call = _call) -> None:
+def start() -> None:
     """Run the command line in a process that does nothing else."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    # Imports make many objects and no garbage; collecting during them, or at exit, is wasted time.
-    gc.set_threshold(200_000)
-    # A thread that returns from compiled code should not wait 5 ms for the GIL.
-    sys.setswitchinterval(0.0002)
-    if arguments[1:] in (["--help"], ["-h"]):
-        from spotwise.cli.hollow import hollow_imports
-
-        hollow_imports()
-    on_images = bool(arguments) and arguments[0] in _OWN_THREADS
-    if on_images:
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in _OWN_THREADS:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # Pydantic searches every loaded module for the settings' docstrings: best while few are.
-        import_module("spotwise.settings.image")
-    main(arguments, call)
-    if on_images:
-        # The outputs are closed, and taking numba's compiler apart would add a twentieth.
-        sys.stdout.flush()
-        os._exit(0)
-    gc.freeze()
+    main(arguments)
 
 
-def main(arguments: list[str], call: Call = _call) -> None:
+def main(arguments: list[str]) -> None:
     """Run one command, and turn an error that the user can act on into one message."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Labelled())
-    logging.basicConfig(handlers=[handler])
-    logging.getLogger("spotwise").setLevel(logging.INFO)
-
+    log_to_stderr()
     try:
         app = make_app(arguments[0] if arguments else None)
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-        call(command, bound)
+        command(*bound.args, **bound.kwargs)
     except CycloptsError as error:
         sys.exit(f"error: {_misuse(error)}")
-    except SpotwiseError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"error: {place}{error.strerror or error}")
+    except (SpotwiseError, OSError) as error:
+        sys.exit(error_line(error))
 
 
 def make_app(asked_for: str | None = None) -> App:
@@ -121,8 +89,6 @@ def make_app(asked_for: str | None = None) -> App:
 
 
 def _misuse(error: CycloptsError) -> str:
-    from pydantic import ValidationError
-
     if not isinstance(error.__cause__, ValidationError):
         return str(error)
     problem = error.__cause__.errors()[0]
@@ -131,13 +97,3 @@ def _misuse(error: CycloptsError) -> str:
         return message
     flag = str(problem["loc"][0]).replace("_", "-")
     return f"--{flag} {problem['input']}: {message[:1].lower()}{message[1:]}"
-
-
-class _Labelled(logging.Formatter):
-    """A warning is one line with a label, so that the workflow can find it in a job's log."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        text = super().format(record)
-        if record.levelno < logging.WARNING:
-            return text
-        return WARNING + " ".join(text.removeprefix(WARNING).splitlines())

@@ -1,32 +1,23 @@
 """`spotwise chip`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from cyclopts import Parameter
 
-from spotwise.assays.chip.regions import find_binding
 from spotwise.assays.chip.settings import ChipSettings
-from spotwise.assays.genome.files import read_genes
-from spotwise.assays.genome.tracks import bedgraph_name, write_bed, write_bedgraph
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.cli.flags import Names, Output, VerdictsFile
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.genome import read_profiles
+from spotwise.steps import chip as step
 from spotwise.steps.measured import slide_names
-from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
-
-log = logging.getLogger(__name__)
-
-_FILES = ("regions.tsv", "regions.bed", "probes.tsv")
+from spotwise.steps.sheet import slides_from_flags
 
 
 def chip(
     tables: list[Path],
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     positions: Annotated[list[Path] | None, Parameter(negative=())] = None,
     genes: Path | None = None,
     slides: Names = None,
@@ -66,27 +57,14 @@ def chip(
         Take the ratios of `spotwise normalize` as they are. By default its raw ratios are taken
         and only centred, since loess flattens real changes.
     """
-    positions = positions or []
-    settings = settings or ChipSettings()
-    regions, bed, probes = files = [output / name for name in _FILES]
-    sheet = slides_from_flags(tables, slides or slide_names(tables), cy3, cy5)
-    profiles = read_profiles(
-        sheet,
-        reference,
-        positions,
-        settings.unit,
-        values or MatrixSettings(),
-        normalized=keep_normalization,
+    step.chip(
+        slides_from_flags(tables, slides or slide_names(tables), cy3, cy5),
+        output=output,
+        positions=positions,
+        genes=genes,
+        reference=reference,
         verdicts=verdicts,
+        keep_normalization=keep_normalization,
+        settings=settings,
+        values=values,
     )
-    tracks = {one.sample: output / "tracks" / bedgraph_name(one.sample) for one in profiles}
-    refuse_overwrite([*files, *tracks.values()], [*tables, *positions, genes])
-    found = find_binding(profiles, settings, read_genes(genes) if genes else None)
-    write_tsv(found.probes, probes)
-    write_tsv(found.regions, regions)
-    name = pl.concat_str("sample", "gene", separator=":", ignore_nulls=True)
-    write_bed(found.regions, bed, name, -10 * pl.col("q_value").log10())
-    for sample, path in tracks.items():
-        write_bedgraph(found.probes.filter(pl.col("sample") == sample), path, "smoothed")
-    message = "Found %d bound region(s) in %d sample(s), at an FDR of %g%%."
-    log.info(message, len(found.regions), len(tracks), 100 * settings.fdr)

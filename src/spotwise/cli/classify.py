@@ -1,23 +1,15 @@
 """`spotwise classify`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.classify.learn import classify_matrix, verdict
-from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.sheets.labels import read_labels
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.cli.flags import Exact, Output
 from spotwise.settings.classify import ClassifySettings
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.matrix import Exact, read_values
-
-log = logging.getLogger(__name__)
-
-_TABLES = ("predictions", "confusion", "features", "summary")
+from spotwise.steps import classify as step
 
 
 def classify(
@@ -25,7 +17,7 @@ def classify(
     /,
     *,
     labels: Path,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     exact: Exact = False,
     settings: Annotated[ClassifySettings | None, Parameter(name="*")] = None,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
@@ -44,18 +36,12 @@ def classify(
     output
         The folder for `predictions.tsv`, `confusion.tsv`, `features.tsv` and `summary.tsv`.
     """
-    settings = settings or ClassifySettings()
-    paths = {name: output / f"{name}.tsv" for name in _TABLES}
-    refuse_overwrite([output, *paths.values()], [matrix, labels])
-    known = read_labels(labels, settings.of, settings.column)
-    expression = read_values(matrix, values, between, exact=exact)
-    try:
-        result = classify_matrix(expression, known, settings)
-    except SpotwiseError as error:
-        raise InputError(labels, str(error)) from None
-    for name, path in paths.items():
-        write_tsv(getattr(result, name), path)
-    found = result.summary.row(0, named=True)
-    better = found["better_than_chance"]
-    sentence = verdict(found["balanced_accuracy"], found["chance"], found["p_value"], better)
-    log.log(logging.INFO if better else logging.WARNING, "%s", sentence)
+    step.classify(
+        matrix,
+        labels=labels,
+        output=output,
+        exact=exact,
+        settings=settings,
+        values=values,
+        between=between,
+    )

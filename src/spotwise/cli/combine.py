@@ -5,12 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.expression.combine import combine_slides
-from spotwise.expression.experiment import model_slides
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.cli.flags import Names, Output, VerdictsFile
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings
-from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
+from spotwise.steps import combine as step
+from spotwise.steps.sheet import slides_from_flags
 
 
 def combine(
@@ -22,7 +21,7 @@ def combine(
     cy5: Names = None,
     reference: str | None = None,
     verdicts: VerdictsFile = None,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     slides_table: Path | None = None,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
     settings: Annotated[CombineSettings | None, Parameter(name="*")] = None,
@@ -49,10 +48,12 @@ def combine(
     slides_table
         A table to write, of each slide's verdict and how well it agrees with its replicates.
     """
-    refuse_overwrite([output, slides_table], normalized)
-    sheet = slides_from_flags(normalized, slides, cy3, cy5)
-    tables, checked = SpotTables(normalized), verdicts_on(sheet, verdicts)
-    experiment = model_slides(sheet, tables, reference, between, settings, verdicts=checked)
-    write_tsv(combine_slides(experiment), output)
-    if slides_table:
-        write_tsv(experiment.slides, slides_table)
+    step.combine(
+        slides_from_flags(normalized, slides, cy3, cy5),
+        reference=reference,
+        verdicts=verdicts,
+        output=output,
+        slides_table=slides_table,
+        between=between,
+        settings=settings,
+    )

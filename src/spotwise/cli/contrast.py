@@ -1,23 +1,12 @@
 """`spotwise contrast`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from cyclopts import Parameter
 
-from spotwise.errors import SpotwiseError
-from spotwise.expression.contrast import parse_contrast
-from spotwise.expression.design import Design
-from spotwise.expression.differential import call_changes
-from spotwise.expression.experiment import Experiment
-from spotwise.formats.results.stages import read_model
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-
-log = logging.getLogger(__name__)
-
-_STATISTICS = ("log2_fold_change", "t", "p_value", "q_value", "se", "df")
+from spotwise.cli.flags import Output
+from spotwise.steps import contrast as step
 
 
 def contrast(
@@ -25,7 +14,7 @@ def contrast(
     /,
     *,
     contrast: Annotated[str, Parameter(allow_leading_hyphen=True)],
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
 ) -> None:
     """The second half of `differential`: test one contrast.
 
@@ -40,20 +29,4 @@ def contrast(
     output
         The table to write, with the smallest P value first.
     """
-    refuse_overwrite([output], [model])
-    parts = read_model(model)
-    design = Design(**parts.pop("design"))
-    experiment = Experiment(design=design, **parts)
-    parse_contrast(contrast, [*design.names, *design.lost])
-    try:
-        changes = call_changes(experiment, contrast)
-    except SpotwiseError:
-        # The other contrasts, the clusters and the report still stand.
-        if not (failed := experiment.slides.filter(used=False)["slide"].to_list()):
-            raise
-        log.warning("`%s` cannot be tested without slide(s) %s.", contrast, ", ".join(failed))
-        untested = dict.fromkeys(_STATISTICS, pl.lit(None, pl.Float64))
-        labels = experiment.rows.drop("gene")
-        changes = experiment.rows.select("gene", **untested).hstack(labels)
-        changes = changes.with_columns(comparison=pl.lit(contrast.replace("`", ""))).fill_nan(None)
-    write_tsv(changes, output)
+    step.contrast(model, contrast=contrast, output=output)

@@ -1,31 +1,23 @@
 """`spotwise copy-number`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from cyclopts import Parameter
 
-from spotwise.assays.copy_number.calls import call_copy_numbers
 from spotwise.assays.copy_number.settings import CopyNumberSettings
-from spotwise.assays.genome.tracks import write_bed, write_seg
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.cli.flags import Names, Output, VerdictsFile
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.genome import read_profiles
+from spotwise.steps import copy_number as step
 from spotwise.steps.measured import slide_names
-from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
-
-log = logging.getLogger(__name__)
-
-_FILES = ("segments.tsv", "segments.seg", "changes.bed", "probes.tsv")
+from spotwise.steps.sheet import slides_from_flags
 
 
 def copy_number(
     tables: list[Path],
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     positions: Annotated[list[Path] | None, Parameter(negative=())] = None,
     slides: Names = None,
     cy3: Names = None,
@@ -63,27 +55,13 @@ def copy_number(
         Take the ratios of `spotwise normalize` as they are. By default its raw ratios are taken
         and only centred, since loess flattens real changes.
     """
-    positions = positions or []
-    settings = settings or CopyNumberSettings()
-    segments, seg, bed, probes = files = [output / name for name in _FILES]
-    refuse_overwrite(files, [*tables, *positions])
-    sheet = slides_from_flags(tables, slides or slide_names(tables), cy3, cy5)
-    profiles = read_profiles(
-        sheet,
-        reference,
-        positions,
-        settings.unit,
-        values or MatrixSettings(),
-        normalized=keep_normalization,
+    step.copy_number(
+        slides_from_flags(tables, slides or slide_names(tables), cy3, cy5),
+        output=output,
+        positions=positions,
+        reference=reference,
         verdicts=verdicts,
+        keep_normalization=keep_normalization,
+        settings=settings,
+        values=values,
     )
-    found = call_copy_numbers(profiles, settings)
-    write_tsv(found.probes, probes)
-    write_tsv(found.segments, segments)
-    write_seg(found.segments, seg)
-    name = pl.concat_str("sample", "call", "copy_number", separator=":", ignore_nulls=True)
-    changes = found.segments.filter(pl.col("call") != "normal")
-    write_bed(changes, bed, name, 1000 * pl.col("log2_ratio").abs())
-    counts = ((changes["call"] == call).sum() for call in ("gain", "loss"))
-    samples = found.segments["sample"].n_unique()
-    log.info("Found %d gain(s) and %d loss(es) in %d sample(s).", *counts, samples)

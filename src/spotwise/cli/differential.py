@@ -5,15 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from spotwise.cli.flags import Exact, Names, VerdictsFile
 from spotwise.errors import SpotwiseError
-from spotwise.expression.differential import call_changes, call_matrix_changes
-from spotwise.expression.experiment import model_slides
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.formats.text.output import refuse_overwrite
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.matrix import Exact, read_values
-from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
+from spotwise.steps import differential as step
+from spotwise.steps.sheet import slides_from_flags
 from spotwise.steps.unused import refuse_flags
 
 
@@ -66,8 +65,16 @@ def differential(
                 "--groups goes with one matrix, and no --slides, --cy3, --cy5 or --verdicts"
             )
         refuse_flags("--groups takes a matrix, which has no slides", model, settings)
-        matrix = read_values(tables[0], values, between, exact=exact)
-        write_tsv(call_matrix_changes(matrix, groups, contrast, reference), output)
+        step.differential(
+            tables[0],
+            contrast=contrast,
+            groups=groups,
+            reference=reference,
+            output=output,
+            exact=exact,
+            values=values,
+            between=between,
+        )
         return
     if len(tables) == 1:
         raise SpotwiseError(
@@ -76,9 +83,13 @@ def differential(
         )
     refuse_flags("it is for a matrix, which needs --groups", values)
     sheet = slides_from_flags(tables, slides, cy3, cy5)
-    by_spot = (settings or DifferentialSettings()).by == "spot"
-    spots, checked = SpotTables(tables), verdicts_on(sheet, verdicts)
-    experiment = model_slides(
-        sheet, spots, reference, between, model, by_spot=by_spot, verdicts=checked
+    step.test_slides(
+        sheet,
+        contrast=contrast,
+        reference=reference,
+        verdicts=verdicts,
+        output=output,
+        between=between,
+        combine=model,
+        settings=settings,
     )
-    write_tsv(call_changes(experiment, contrast), output)

@@ -1,30 +1,15 @@
 """`spotwise extract`."""
 
-import logging
 from pathlib import Path
 
-from spotwise.errors import InputError
-from spotwise.formats.layouts.gal import write_gal
-from spotwise.formats.results.spots import write_spots
-from spotwise.formats.text.output import atomic, refuse_overwrite
-from spotwise.settings.image import SegmentSettings
-from spotwise.steps.slide import (
-    GridFlags,
-    Guides,
-    Output,
-    ScanFlags,
-    SegmentFlags,
-    read_and_grid,
-    write_genepix,
-)
-
-log = logging.getLogger(__name__)
+from spotwise.cli.flags import GridFlags, GuideFlags, Output, ScanFlags, SegmentFlags
+from spotwise.steps import extract as step
 
 
 def extract(
     *images: Path,
     output: Output,
-    guides: Guides | None = None,
+    guides: GuideFlags = None,
     overlay: Path | None = None,
     scan: ScanFlags = None,
     grid: GridFlags = None,
@@ -46,30 +31,6 @@ def extract(
     overlay
         Where to write a PNG of the grid drawn on the scan.
     """
-    if output.suffix.lower() not in (".tsv", ".gpr"):
-        raise InputError(output, "must end in .tsv or .gpr")
-    guides = guides or Guides()
-    inferred = (
-        None if guides.layout or (grid and grid.spots) else output.with_suffix(".inferred.gal")
+    step.extract(
+        images, output=output, guides=guides, overlay=overlay, scan=scan, grid=grid, segment=segment
     )
-    refuse_overwrite([output, overlay, inferred], [*images, guides.layout, guides.corrections])
-    picture, found, used = read_and_grid(images, guides, scan, grid)
-    # Imported late, so that the scan is decoded while numba loads.
-    from spotwise.image.quantify import quantify_spots
-    from spotwise.image.segment import segment_spots
-
-    segments = segment_spots(picture, found, segment or SegmentSettings())
-    spots = quantify_spots(picture, segments)
-    if output.suffix.lower() == ".gpr":
-        write_genepix(spots, picture, segments, output, images)
-    else:
-        write_spots(spots, output)
-    if inferred:
-        write_gal(used, inferred)
-        log.info("Wrote the inferred layout to %s.", inferred)
-    if overlay:
-        from spotwise.report.figures.overlay import draw_overlay
-
-        with atomic(overlay) as scratch:
-            draw_overlay(picture.scan, spots).save(scratch, "PNG")
-    log.info("Wrote %s spots to %s.", f"{spots.height:,}", output)

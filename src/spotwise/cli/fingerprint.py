@@ -1,26 +1,13 @@
 """`spotwise fingerprint`."""
 
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from spotwise.assays.fingerprint.analyse import Fingerprinting, analyse_fingerprints
-from spotwise.assays.fingerprint.files import read_oligos
-from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.matrices.matrix import read_matrix
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-from spotwise.formats.text.sequences import read_transcripts
+from spotwise.cli.flags import Output
+from spotwise.steps import fingerprint as step
 
 
 def fingerprint(
-    signals: Path,
-    /,
-    *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
-    transcripts: Path | None = None,
-    oligos: Path | None = None,
+    signals: Path, /, *, output: Output, transcripts: Path | None = None, oligos: Path | None = None
 ) -> None:
     """Cluster clones into genes by their oligo fingerprints.
 
@@ -37,14 +24,4 @@ def fingerprint(
     oligos
         A table of `oligo` and `sequence`, if the columns are not titled with sequences.
     """
-    paths = {field.name: output / f"{field.name}.tsv" for field in fields(Fingerprinting)}
-    refuse_overwrite(paths.values(), [signals, transcripts, oligos])
-    matrix = read_matrix(signals)
-    known = read_transcripts(transcripts) if transcripts else None
-    probes = read_oligos(oligos) if oligos else None
-    try:
-        result = analyse_fingerprints(matrix, transcripts=known, oligos=probes)
-    except SpotwiseError as error:
-        raise InputError(signals, str(error)) from None
-    for name, path in paths.items():
-        write_tsv(getattr(result, name), path)
+    step.fingerprint(signals, output=output, transcripts=transcripts, oligos=oligos)

@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from spotwise.formats.layouts.gal import write_gal
-from spotwise.formats.results.stages import write_grid
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-from spotwise.steps.slide import GridFlags, Guides, Output, ScanFlags, read_and_grid
+from spotwise.cli.flags import GridFlags, GuideFlags, Output, ScanFlags
+from spotwise.steps import grid as step
 
 
 def grid(
     *images: Path,
     output: Output,
-    guides: Guides | None = None,
+    guides: GuideFlags = None,
     blocks_table: Path | None = None,
     gal: Path | None = None,
     scan: ScanFlags = None,
@@ -32,11 +30,12 @@ def grid(
     gal
         Where to write the layout that was used or inferred.
     """
-    guides = guides or Guides()
-    refuse_overwrite([output, blocks_table, gal], [*images, guides.layout, guides.corrections])
-    picture, found, used = read_and_grid(images, guides, scan, settings)
-    write_grid(found, picture.scan.shape, output)
-    if blocks_table:
-        write_tsv(found.blocks, blocks_table)
-    if gal:
-        write_gal(used, gal)
+    step.grid(
+        images,
+        output=output,
+        guides=guides,
+        blocks_table=blocks_table,
+        gal=gal,
+        scan=scan,
+        settings=settings,
+    )

@@ -5,17 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.formats.results.spots import write_spots
-from spotwise.formats.text.output import refuse_overwrite
+from spotwise.cli.flags import Output
 from spotwise.settings.tables import TableSettings
-from spotwise.steps.measured import read_imported
+from spotwise.steps import import_ as step
 
 
 def import_(
     files: list[Path],
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     layout: Path | None = None,
     slide: str | None = None,
     keep_conflict: Annotated[bool, Parameter(negative=())] = False,
@@ -39,8 +38,11 @@ def import_(
     keep_conflict
         Go on if the layout contradicts most of the table's own ids, and write those as `table_id`.
     """
-    refuse_overwrite([output], [*files, layout])
-    spots = read_imported(
-        files, settings or TableSettings(), layout, slide, keep_conflict=keep_conflict
+    step.import_(
+        files,
+        output=output,
+        layout=layout,
+        slide=slide,
+        keep_conflict=keep_conflict,
+        settings=settings,
     )
-    write_spots(spots, output)

@@ -5,17 +5,17 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.cli.flags import Output
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.matrix import read_log2
+from spotwise.steps import import_matrix as step
 
 
 def import_matrix(
     matrix: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     settings: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
 ) -> None:
@@ -30,5 +30,4 @@ def import_matrix(
     output
         The table to write: `gene`, then a column a sample.
     """
-    refuse_overwrite([output], [matrix])
-    write_tsv(read_log2(matrix, settings or MatrixSettings(), between), output)
+    step.import_matrix(matrix, output=output, settings=settings, between=between)

@@ -1,17 +1,15 @@
 """`spotwise model`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.expression.experiment import model_slides
-from spotwise.formats.results.stages import write_model
-from spotwise.formats.text.output import refuse_overwrite
+from spotwise.cli.flags import Names, Output, VerdictsFile
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.model import CombineSettings, DifferentialSettings
-from spotwise.steps.sheet import Names, SpotTables, VerdictsFile, slides_from_flags, verdicts_on
+from spotwise.steps import model as step
+from spotwise.steps.sheet import slides_from_flags
 
 
 def model(
@@ -23,7 +21,7 @@ def model(
     cy5: Names = None,
     reference: str | None = None,
     verdicts: VerdictsFile = None,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
     combine: Annotated[CombineSettings | None, Parameter(name="*")] = None,
     settings: Annotated[DifferentialSettings | None, Parameter(name="*")] = None,
@@ -39,11 +37,12 @@ def model(
     output
         A working file, for any number of `spotwise contrast`.
     """
-    refuse_overwrite([output], normalized)
-    sheet = slides_from_flags(normalized, slides, cy3, cy5)
-    by_spot = (settings or DifferentialSettings()).by == "spot"
-    spots, checked = SpotTables(normalized), verdicts_on(sheet, verdicts)
-    found = model_slides(
-        sheet, spots, reference, between, combine, by_spot=by_spot, verdicts=checked
+    step.model(
+        slides_from_flags(normalized, slides, cy3, cy5),
+        reference=reference,
+        verdicts=verdicts,
+        output=output,
+        between=between,
+        combine=combine,
+        settings=settings,
     )
-    write_model(vars(found) | {"design": asdict(found.design)}, output)

@@ -5,13 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.assays.protein.files import read_series
-from spotwise.assays.protein.hits import find_hits, summarise_hits
-from spotwise.assays.protein.settings import ProteinSettings, result_names
-from spotwise.errors import SpotwiseError
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-from spotwise.steps.measured import read_used, slide_names
-from spotwise.steps.sheet import Names, VerdictsFile, slides_from_flags
+from spotwise.assays.protein.settings import ProteinSettings
+from spotwise.cli.flags import Names, Output, VerdictsFile
+from spotwise.steps import protein as step
+from spotwise.steps.measured import slide_names
+from spotwise.steps.sheet import slides_from_flags
 
 
 def protein(
@@ -21,7 +19,7 @@ def protein(
     slides: Names = None,
     verdicts: VerdictsFile = None,
     series: Path | None = None,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     settings: Annotated[ProteinSettings | None, Parameter(name="*", negative=())] = None,
 ) -> None:
     """Find the hits on protein arrays, or reduce dilution series to one level a sample.
@@ -41,22 +39,10 @@ def protein(
     output
         The folder for the results: `hits.tsv` or, from dilutions, `levels.tsv` and `matrix.tsv`.
     """
-    settings = settings or ProteinSettings()
-    diluted = bool(series or settings.dilutions)
-    if settings.loading and not diluted:
-        raise SpotwiseError("`loading` is for lysate arrays; give `dilutions` or `series` too")
-    paths = [output / f"{name}.tsv" for name in result_names(diluted)]
-    refuse_overwrite(paths, [*tables, series])
-    sheet = slides_from_flags(tables, slides or slide_names(tables), None, None)
-    used, measured = read_used(sheet, verdicts, "protein")
-    spots = {slide.name: table for slide, table in zip(used, measured, strict=True)}
-    if diluted:
-        from spotwise.assays.protein.lysates import reduce_series
-
-        lysates = reduce_series(spots, read_series(series) if series else None, settings)
-        frames = [lysates.summary, lysates.levels, lysates.matrix, lysates.spots]
-    else:
-        hits = find_hits(spots, settings)
-        frames = [summarise_hits(hits), hits]
-    for frame, path in zip(frames, paths, strict=True):
-        write_tsv(frame, path)
+    step.protein(
+        slides_from_flags(tables, slides or slide_names(tables), None, None),
+        verdicts=verdicts,
+        series=series,
+        output=output,
+        settings=settings,
+    )

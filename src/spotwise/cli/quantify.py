@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from spotwise.formats.results.spots import write_spots
-from spotwise.formats.results.stages import read_segments
-from spotwise.formats.text.output import refuse_overwrite
-from spotwise.image.quantify import quantify_spots
-from spotwise.steps.slide import Output, ScanFlags, read_picture, write_genepix
+from spotwise.cli.flags import Output, ScanFlags
+from spotwise.steps import quantify as step
 
 
 def quantify(
@@ -27,10 +24,4 @@ def quantify(
     gpr
         Where to write GenePix results as well.
     """
-    refuse_overwrite([output, gpr], [*images, segments])
-    picture = read_picture(images, scan)
-    shapes = read_segments(segments, picture.scan.shape, len(picture.scan.channels))
-    spots = quantify_spots(picture, shapes)
-    write_spots(spots, output)
-    if gpr:
-        write_genepix(spots, picture, shapes, gpr, images)
+    step.quantify(images, segments=segments, output=output, gpr=gpr, scan=scan)

@@ -2,13 +2,13 @@
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import yaml
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.shipped import bundled
-from spotwise.workflow import BRIEF
 
 _PROFILES = "config/profiles"
 
@@ -36,22 +36,20 @@ def run(directory: Path, /, *targets: str, profile: str | None = None) -> None:
     # Named as a profile, these would be announced on every run.
     defaults = yaml.safe_load(bundled("profiles/default/config.yaml").read_bytes())
     command = [
-        *(sys.executable, "-P", "-m", "snakemake"),
+        *(sys.executable, "-P", "-m", "spotwise.workflow.launch"),
         *(f"--{key}" if value is True else f"--{key}={value}" for key, value in defaults.items()),
-        *("--quiet", "host", "--workflow-profile=none"),
+        *("--quiet", "host", "--workflow-profile=none", "--logger-spotwise-brief"),
         *([f"--profile={_find_profile(profile, directory)}"] if profile else []),
         f"--snakefile={bundled('Snakefile')}",
         f"--directory={directory.resolve()}",
         *targets,
     ]
     # Becoming Snakemake leaves signals and the exit status to it.
-    os.execve(sys.executable, command, os.environ | {BRIEF: "1"})
+    os.execv(sys.executable, command)
 
 
 def _find_profile(name: str, directory: Path) -> str:
     """The project's own comes before the one that ships. Snakemake looks for any other."""
-    from importlib.util import find_spec
-
     if name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
         raise SpotwiseError(
             "Slurm needs Snakemake's plugin: pip install snakemake-executor-plugin-slurm"

@@ -1,27 +1,20 @@
 """`spotwise sage`."""
 
-from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.assays.sage.analyse import Sage, analyse_sage
-from spotwise.assays.sage.files import library_name, read_tag_counts
 from spotwise.assays.sage.settings import SageSettings
-from spotwise.assays.sage.tags import Library, library_from_counts, library_from_reads
-from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-from spotwise.formats.text.sequences import holds_sequences, read_sequences, read_transcripts
-from spotwise.steps.sheet import Names
+from spotwise.cli.flags import Names, Output
+from spotwise.steps import sage as step
 
 
 def sage(
     libraries: list[Path],
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     transcripts: Path | None = None,
     groups: Names = None,
     reference: str | None = None,
@@ -48,36 +41,12 @@ def sage(
     expression
         Another place for `expression.tsv`, the log2 matrix for `spotwise cluster`.
     """
-    settings = settings or SageSettings()
-    paths = {field.name: output / f"{field.name}.tsv" for field in fields(Sage)}
-    paths["expression"] = expression or paths["expression"]
-    refuse_overwrite(paths.values(), [*libraries, transcripts])
-    for_reads = settings.model_dump(
-        include={"min_quality", "repeated_ditags"}, exclude_defaults=True
+    step.sage(
+        libraries,
+        output=output,
+        transcripts=transcripts,
+        groups=groups,
+        reference=reference,
+        expression=expression,
+        settings=settings,
     )
-    if for_reads and not any(map(holds_sequences, libraries)):
-        raise SpotwiseError(f"`{min(for_reads)}` is for reads, and these are tag counts; remove it")
-    named: dict[str, Library] = {}
-    for path in libraries:
-        for name, library in _read(path, settings):
-            if named.setdefault(name, library) is not library:
-                raise InputError(path, f"there is already a library named `{name}`; rename one")
-    known = read_transcripts(transcripts) if transcripts else None
-    result = analyse_sage(named, settings, transcripts=known, groups=groups, reference=reference)
-    for name, path in paths.items():
-        write_tsv(getattr(result, name), path)
-
-
-def _read(path: Path, settings: SageSettings) -> Iterator[tuple[str, Library]]:
-    if not holds_sequences(path):
-        tags, *columns = read_tag_counts(path)
-        yield from ((one.name, library_from_counts(tags, one, settings)) for one in columns)
-        return
-    reads = read_sequences(path)
-    asked = settings.min_quality not in (0, SageSettings().min_quality)
-    if asked and not reads["quality"].count():
-        raise InputError(path, "has no qualities for `min_quality`; give its .qual file or FASTQ")
-    try:
-        yield library_name(path), library_from_reads(reads, settings)
-    except SpotwiseError as error:
-        raise InputError(path, str(error)) from None

@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from spotwise.formats.results.stages import read_grid, write_segments
-from spotwise.formats.text.output import refuse_overwrite
-from spotwise.image.segment import segment_spots
-from spotwise.settings.image import SegmentSettings
-from spotwise.steps.slide import Output, ScanFlags, SegmentFlags, read_picture
+from spotwise.cli.flags import Output, ScanFlags, SegmentFlags
+from spotwise.steps import segment as step
 
 
 def segment(
@@ -25,7 +22,4 @@ def segment(
     output
         The segments, for `spotwise quantify`.
     """
-    refuse_overwrite([output], [*images, grid])
-    picture = read_picture(images, scan)
-    found = read_grid(grid, picture.scan.shape)
-    write_segments(segment_spots(picture, found, settings or SegmentSettings()), output)
+    step.segment(images, grid=grid, output=output, scan=scan, settings=settings)

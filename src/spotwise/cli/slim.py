@@ -5,16 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from spotwise.formats.go.probes import read_probes
-from spotwise.formats.go.slim import read_slim
-from spotwise.formats.text.output import refuse_overwrite, write_tsv
-from spotwise.ontology.measured import look_up
-from spotwise.ontology.slim import group_by_process, slim_terms
+from spotwise.cli.flags import Exact, Output
 from spotwise.settings.expression import BetweenSettings
 from spotwise.settings.ontology import AnnotationSettings
 from spotwise.settings.tables import MatrixSettings
-from spotwise.steps.go_files import read_go
-from spotwise.steps.matrix import Exact, read_values
+from spotwise.steps import slim as step
 
 
 def slim(
@@ -25,7 +20,7 @@ def slim(
     annotations: Path,
     probes: Path | None = None,
     slim: Path | None = None,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     exact: Exact = False,
     values: Annotated[MatrixSettings | None, Parameter(name="*")] = None,
     between: Annotated[BetweenSettings | None, Parameter(name="*")] = None,
@@ -51,13 +46,15 @@ def slim(
     output
         The folder for `genes.tsv` and `profiles.tsv`.
     """
-    paths = output / "genes.tsv", output / "profiles.tsv"
-    refuse_overwrite([output, *paths], [expression, ontology, annotations, probes, slim])
-    matrix = read_values(expression, values, between, exact=exact)
-    settings = settings or AnnotationSettings()
-    graph, rows = read_go(ontology, annotations, settings.taxon)
-    lookup = look_up(matrix["gene"], graph, rows, settings, read_probes(probes) if probes else None)
-    processes = slim_terms(lookup.known, graph, read_slim(slim) if slim else None)
-    tables = group_by_process(matrix, lookup.matches, lookup.known, processes)
-    for table, path in zip(tables, paths, strict=True):
-        write_tsv(table, path)
+    step.slim(
+        expression,
+        ontology=ontology,
+        annotations=annotations,
+        probes=probes,
+        slim=slim,
+        output=output,
+        exact=exact,
+        values=values,
+        between=between,
+        settings=settings,
+    )

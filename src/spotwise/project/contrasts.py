@@ -2,36 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import count
 
 from spotwise.errors import SpotwiseError
 from spotwise.expression.contrast import parse_contrast
 from spotwise.expression.design import Design
-from spotwise.settings.patterns import matching
 
 _NO_REPLICATES = "no sample has a replicate, so the noise cannot be measured"
-
-
-def column_groups(columns: Sequence[str], groups: Mapping[str, Sequence[str]]) -> list[str]:
-    """The group of each of a matrix's columns, or `""`."""
-    homes: dict[str, str] = {}
-    for group, titles in groups.items():
-        for title in titles:
-            found = [title] if title in columns else matching(columns, [title])
-            if not found:
-                known = ", ".join(f"`{column}`" for column in columns[:40])
-                raise SpotwiseError(
-                    f"matrix.groups.{group}: the matrix has no column `{title}`; it has {known}"
-                    + " and more" * (len(columns) > 40)
-                )
-            for column in found:
-                if homes.setdefault(column, group) != group:
-                    raise SpotwiseError(
-                        f"matrix.groups: `{column}` is in both `{homes[column]}` and `{group}`; "
-                        "a column belongs to one group"
-                    )
-    return [homes.get(column, "") for column in columns]
 
 
 def choose_contrasts(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spotwise.errors import InputError
 from spotwise.formats.text.output import atomic
+from spotwise.project.snakefile import add_snakefile
 from spotwise.shipped import bundled
 
 SAMPLE_DATA = "sample_data"
@@ -35,3 +36,4 @@ def copy_sample_project(directory: Path) -> None:
     for name in missing:
         with atomic(directory / name) as scratch:
             shutil.copyfile(source / name, scratch)
+    add_snakefile(directory)

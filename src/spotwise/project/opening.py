@@ -16,11 +16,12 @@ from spotwise.formats.text.content import is_scan
 from spotwise.model import Correction, Slide
 from spotwise.project.assays import assay_of
 from spotwise.project.config import merged, read_keys, validate
-from spotwise.project.contrasts import choose_contrasts, column_groups
+from spotwise.project.contrasts import choose_contrasts
 from spotwise.project.settings import CONFIG, CORRECTIONS, SAMPLES, Config, MatrixSource
+from spotwise.project.state import plain_path
 from spotwise.project.unused import refuse_unused
 from spotwise.settings.assays import OTHER_ASSAYS
-from spotwise.workflow.state import plain_path
+from spotwise.settings.groups import column_groups
 
 DEMO = Path("config/demo/config.yaml")
 """In a checkout: the sample experiment, which runs until the user has a sample sheet."""
@@ -99,7 +100,7 @@ def open_project(
         keys = merged(demo, keys)
 
     config = _with_assay_defaults(keys, source)
-    own_samples = assay_of(config).own_samples(config)
+    own_samples = assay_of(config).own_samples(config.sections.get(config.assay), config)
     if config.contrasts and not assay_of(config).contrasts:
         raise SpotwiseError(f"{source}: `assay: {config.assay}` tests no `contrasts`; remove them")
     for key, path in _named_files(config, own_samples is not None).items():

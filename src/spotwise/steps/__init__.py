@@ -1,1 +1,4 @@
-"""What several commands share: their flags, and reading and preparing their inputs."""
+"""Each stage from files to files, as a plain function that serves both its command and its rule.
+
+The step `NAME` is the function `NAME` in the module `NAME`. The other modules hold what they share.
+"""

@@ -77,11 +77,7 @@ def _normalized(path: Path, spots: pl.DataFrame) -> pl.DataFrame:
 
 
 def _columns(
-    path: Path,
-    text: bytes,
-    loci: pl.DataFrame | None,
-    unit: Unit,
-    values: MatrixSettings,
+    path: Path, text: bytes, loci: pl.DataFrame | None, unit: Unit, values: MatrixSettings
 ) -> list[Profile]:
     if table := read_placed_ratios(path, text, unit):
         spots, ratios = table

@@ -2,11 +2,9 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
 
 import polars as pl
 import polars.selectors as cs
-from cyclopts import Parameter
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.between import normalize_columns
@@ -23,14 +21,6 @@ log = logging.getLogger(__name__)
 
 _LARGEST_LOG10 = 2
 """Few genes change by more than a hundredfold."""
-
-Exact = Annotated[
-    bool,
-    Parameter(
-        negative=(),
-        help="The table is as spotwise wrote it, so take every row and column, whatever its name.",
-    ),
-]
 
 
 def read_values(

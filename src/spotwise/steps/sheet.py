@@ -1,22 +1,19 @@
-"""The flags that say which samples are on which slide, and which slides are used."""
+"""Which samples are on which slide, and which slides are used."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import polars as pl
-from cyclopts import Parameter
 
 from spotwise.errors import InputError, SpotwiseError
+from spotwise.expression.experiment import Experiment, model_slides
 from spotwise.formats.results.spots import read_spots
 from spotwise.formats.results.verdicts import read_verdicts
 from spotwise.model import Slide, Verdicts
+from spotwise.settings.expression import BetweenSettings
+from spotwise.settings.model import CombineSettings, DifferentialSettings
 
-Names = Annotated[list[str] | None, Parameter(negative=())]
-VerdictsFile = Annotated[
-    Path | None,
-    Parameter(help="What `spotwise check` wrote of these slides. By default they are checked now."),
-]
+Names = Sequence[str] | None
 
 
 class SpotTables:
@@ -59,3 +56,20 @@ def slides_from_flags(tables: Sequence[Path], slides: Names, cy3: Names, cy5: Na
             tables, slides or blank, cy3 or blank, cy5 or blank, strict=True
         )
     ]
+
+
+def read_experiment(
+    slides: Sequence[Slide],
+    reference: str | None,
+    verdicts: Path | None,
+    between: BetweenSettings | None,
+    combine: CombineSettings | None,
+    differential: DifferentialSettings | None = None,
+) -> Experiment:
+    """`model_slides` on files. Each slide's file is its normalised table."""
+    tables = SpotTables([slide.files[0] for slide in slides])
+    by_spot = (differential or DifferentialSettings()).by == "spot"
+    checked = verdicts_on(slides, verdicts)
+    return model_slides(
+        slides, tables, reference, between, combine, by_spot=by_spot, verdicts=checked
+    )

@@ -76,6 +76,11 @@ class Catalogue:
         asked = {path for path in _paths(self._everything, {}) if makers[path] == 1}
         return {name for name, job in self.jobs.items() if asked.intersection(job.outputs)}
 
+    @property
+    def stages(self) -> dict[str, str]:
+        """Each rule's stage, which is named like its records: `grid` for grid/SLIDE.json."""
+        return {rule.name: job_of(Path(at)).partition("/")[0] for at, rule in self._rules.items()}
+
     def job_with(self, record: Path) -> Job | None:
         """The job that wrote a record, even for a slide or the like that the project has lost."""
         for pattern, rule in self._rules.items():

@@ -1,21 +1,35 @@
 """Checksums of files. By dates alone, a file replaced with an older one looks unchanged."""
 
 import hashlib
+import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from spotwise.formats.text.content import sha256
 from spotwise.formats.text.output import atomic
-from spotwise.workflow.state import STATE
+from spotwise.project.state import STATE
 
+PACKAGE = Path(__file__).parents[1]
 _TICK_SECONDS = 2
 """The coarsest clock of a file system. A second change within one tick leaves the same dates."""
 
 
-def file_checksum(path: Path) -> str:
-    """Short enough to read among a rule's params."""
-    return cached_sha256(path)[:16]
+def checksums(paths: Iterable[Path | None]) -> list[str]:
+    """Of each file in order, and short enough to read among a rule's params."""
+    return [cached_sha256(path)[:16] for path in paths if path]
+
+
+def package_checksum() -> str:
+    """Changes with spotwise's code and templates, but not with where it is installed."""
+    digest = hashlib.sha256()
+    for folder, folders, names in os.walk(PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__", "bundle"})
+        for name in sorted(names):
+            if not name.startswith("."):
+                digest.update(Path(folder, name).read_bytes())
+    return digest.hexdigest()[:16]
 
 
 def cached_sha256(path: Path, *, linked: bool = False) -> str:

@@ -1,21 +1,48 @@
-"""A rule's job: one `spotwise` command, and a record of what made its results."""
+"""A rule's job: one step, and a record of what made its results."""
 
 import logging
 import platform
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple, is_dataclass
-from inspect import BoundArguments
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from spotwise import __version__
-from spotwise.cli import start
+from spotwise.formats.results.provenance import Record, write_record
+from spotwise.model import Slide
+from spotwise.settings.base import Settings
+from spotwise.steps.guides import Guides
 from spotwise.workflow.checksums import cached_sha256
 from spotwise.workflow.stale import withdraw_readers
 from spotwise.workflow.written import job_of, listing
 
-_LIBRARIES = ("numpy", "scipy", "numba", "polars", "tifffile", "sklearn", "matplotlib", "dnaio")
+_LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "numba": "numba",
+    "polars": "polars",
+    "tifffile": "tifffile",
+    "matplotlib": "matplotlib",
+    "dnaio": "dnaio",
+}
+"""Each one's distribution, by its name in a record."""
+
+
+@dataclass(frozen=True)
+class Request:
+    step: str
+    """The function of this name in the module of this name in `spotwise.steps`."""
+    arguments: dict[str, Any]
+    record: Path
+    log: Path
+    aloud: bool = False
+    """Whether the step's messages go to the screen as well as to the log."""
 
 
 class _Decisions(logging.Handler):
@@ -30,43 +57,54 @@ class _Decisions(logging.Handler):
             self.said.append(record.getMessage())
 
 
-def _run_and_record(command: Callable[..., object], bound: BoundArguments) -> None:
-    from spotwise.formats.results.provenance import Record, write_record
-
-    _, record, name, *arguments = sys.argv
-    job = job_of(Path(record))
+def run_and_record(request: Request) -> None:
+    """Replace the job's earlier results with those of its step, and write its record."""
+    step = getattr(import_module(f"spotwise.steps.{request.step}"), request.step)
+    given = [pair for named in request.arguments.items() for pair in _plain_values(*named)]
+    job, decisions = job_of(request.record), _Decisions()
     withdraw_readers([job])
     with listing(job):
         # The outputs have been removed, so whatever exists is an input.
-        inputs = {str(path): cached_sha256(path) for path in _paths(bound.arguments.values())}
-        decisions = _Decisions()
+        files = (value for _, value in given if isinstance(value, Path) and value.is_file())
+        inputs = {str(path): cached_sha256(path) for path in files}
         logging.getLogger("spotwise").addHandler(decisions)
-        command(*bound.args, **bound.kwargs)
-        versions = {"spotwise": __version__, "python": platform.python_version()}
-        versions |= {key: sys.modules[key].__version__ for key in _LIBRARIES if key in sys.modules}
-        made = Record(name, arguments, _settings(bound), versions, inputs, decisions=decisions.said)
-        write_record(made, Path(record))
+        try:
+            step(**request.arguments)
+        finally:
+            logging.getLogger("spotwise").removeHandler(decisions)
+        record = Record(
+            request.step.rstrip("_").replace("_", "-"),
+            [f"--{name.replace('_', '-')}={value}" for name, value in given],
+            _settings(request.arguments.values()),
+            _versions(),
+            inputs,
+            decisions=decisions.said,
+        )
+        write_record(record, request.record)
 
 
-def _paths(values: Iterable[object]) -> Iterator[Path]:
-    for value in values:
-        if isinstance(value, Path) and value.is_file():
-            yield value
-        elif isinstance(value, list | tuple):
-            yield from _paths(value)
-        elif is_dataclass(value) and not isinstance(value, type):
-            yield from _paths(astuple(value))
+def _plain_values(name: str, value: object) -> Iterator[tuple[str, object]]:
+    """The paths, names and numbers within an argument. Settings are recorded apart."""
+    if isinstance(value, Slide | Guides):
+        for field, part in vars(value).items():
+            yield from _plain_values(field, part)
+    elif isinstance(value, list | tuple | Mapping):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _plain_values(name, part)
+    elif value is not None and not isinstance(value, Settings):
+        yield name, value
 
 
-def _settings(bound: BoundArguments) -> dict[str, Any]:
-    from spotwise.settings.base import section_of
-
-    settings: dict[str, Any] = {}
-    for name, parameter in bound.signature.parameters.items():
-        if section := section_of(parameter.annotation):
-            settings |= (bound.arguments.get(name) or section()).model_dump(mode="json")
-    return settings
+def _settings(arguments: Iterable[object]) -> dict[str, Any]:
+    groups = (one.model_dump(mode="json") for one in arguments if isinstance(one, Settings))
+    return {key: value for group in groups for key, value in group.items()}
 
 
-if __name__ == "__main__":
-    start(sys.argv[2:], _run_and_record)
+@cache
+def _versions() -> dict[str, str]:
+    """Of those installed: what a worker has loaded depends on the jobs that it did before."""
+    versions = {"spotwise": __version__, "python": platform.python_version()}
+    for name, distribution in _LIBRARIES.items():
+        with suppress(PackageNotFoundError):
+            versions[name] = version(distribution)
+    return versions

@@ -85,8 +85,7 @@ class Keeper:
         with _plain_errors():
             list_results(self._catalogue)
             self._claim_logs()
-            for path in left_scratch(RESULTS):
-                path.unlink()
+            _remove_scratch()
             if _worth_keeping():
                 keep_results(last=_REPORT)
             with atomic(INCOMPLETE) as scratch:
@@ -102,6 +101,7 @@ class Keeper:
         with _plain_errors():
             remade = remade_jobs()
             if not succeeded:
+                _remove_scratch()
                 _withdraw_all({job for job in listed_jobs() if not record_of(job).exists()})
             elif "report" in remade:
                 _withdraw_all(set(listed_jobs()) - self._catalogue.wanted - remade)
@@ -115,6 +115,12 @@ class Keeper:
                 INCOMPLETE.unlink(missing_ok=True)
             logs = read_list(_LOG_LIST)
             write_list({path: sha256(path) for path in logs if path.is_file()}, _LOG_LIST)
+
+    def withdraw_removed(self) -> None:
+        """For a run with no job to do, in which Snakemake calls no hook."""
+        if set(listed_jobs()) - self._catalogue.jobs.keys():
+            self.start()
+            self.finish(succeeded=True)
 
     def _readers(self, files: dict[str, dict[Path, str]]) -> dict[str, set[str]]:
         """The jobs that read each job's results, by the rules or by their last records."""
@@ -140,6 +146,11 @@ class Keeper:
                     keep_aside(path, shutil.copy2)
                 known[path] = _ANY
         write_list(known, _LOG_LIST)
+
+
+def _remove_scratch() -> None:
+    for path in left_scratch(RESULTS):
+        path.unlink(missing_ok=True)
 
 
 def _worth_keeping() -> bool:

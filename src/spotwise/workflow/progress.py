@@ -1,113 +1,142 @@
-"""What `spotwise run` shows in place of Snakemake's own output, which goes to its log as ever."""
+"""Follows a run by the events that Snakemake sends to the logger plugin `spotwise`."""
 
+import errno
 import logging
 import os
 import shlex
+import sys
 import time
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+from snakemake_interface_logger_plugins.common import LogEvent
 
-from spotwise.workflow import BRIEF
+from spotwise.workflow.outcome import Outcome
 
 _LOCKED = (
     "error: another run is using this folder, or one was killed. If none is running, clear the "
     "lock and run again:\n  spotwise run {folder} -- --unlock"
 )
 _QUIET_SECONDS = 30
-_NOISE = (
-    "At least one job did not complete successfully",
-    "Exiting because a job execution failed",
-    "Job failed, going on with independent jobs",
-    "Assuming unrestricted shared filesystem usage",
-    "Removing output files of failed job",
-    # An account that the Slurm plugin does guess is still shown.
-    "No SLURM account given",
-    "not able to get a SLURM account",
-    "Unable to guess SLURM account",
-)
 
 
-class Screen:
-    def __init__(self, workflow: Any) -> None:
-        self.workflow = workflow
-        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+class Bars:
+    """A bar for each stage or, away from a terminal, a line now and then."""
+
+    def __init__(self, console: Console) -> None:
         columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
-        self.bars = Progress(*columns, console=self.console, disable=not self.console.is_terminal)
-        self.running = False
-        self.stages: dict[int, str] = {}
-        """Of each job that has to run, by its id."""
-        self.last_line = time.monotonic()
+        self._progress = Progress(*columns, console=console, disable=not console.is_terminal)
+        self._tasks: dict[str, TaskID] = {}
+        self._last_line = time.monotonic()
 
-    def attach(self, logger: logging.Logger) -> None:
-        """Plain `snakemake`, dry runs and runs that ask for detail keep Snakemake's output."""
-        asked = self.workflow.output_settings
-        if os.environ.pop(BRIEF, "") and not (
-            asked.dryrun or asked.verbose or asked.printshellcmds
-        ):
-            logging.raiseExceptions = False  # On a full disk, a traceback for each line of its log.
-            for handler in logger.handlers:
-                if handler.name == "DefaultStreamHandler":
-                    handler.filters.insert(0, self.filter)
+    def start(self, jobs: Mapping[str, int], stages: Mapping[str, str]) -> None:
+        """`jobs` counts each rule's jobs, and `stages` names each rule's stage."""
+        totals = Counter[str]()
+        for rule, stage in stages.items():
+            totals[stage] += jobs.get(rule, 0)
+        tasks = {name: self._progress.add_task(name, total=n) for name, n in (+totals).items()}
+        self._tasks = {rule: tasks[stage] for rule, stage in stages.items() if stage in tasks}
+        self._progress.start()
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        """Whether Snakemake should print this itself."""
-        fields, message = vars(record), record.getMessage()
-        if "[Errno 28]" in message:
-            self.close()
-            self.console.print("error: the disk is full. Make room and run again.")
-            return False
-        match fields.get("event"), fields.get("exception"):
-            case "workflow_started", _:
-                self.running = True
-            case "run_info", _:
-                self._begin()
-            case "job_finished", _:
-                self._advance(fields["job_id"])
-            case "error", "LockException":
-                self.console.print(_LOCKED.format(folder=shlex.quote(str(Path.cwd()))))
-            case "error", "MissingRuleException":
-                self.console.print(f"error: {self._unknown_target()}")
-            case ("job_error" | "group_error", _) | (_, "RuleException" | "CalledProcessError"):
-                pass  # The run ends with each failed job's own cause.
-            case _ if message.startswith("Nothing to be done"):
-                self.console.print("Nothing to be done: the results are up to date.")
-            case _ if not any(map(message.__contains__, _NOISE)):
-                return record.levelno >= logging.WARNING or not self.running
-        return False
-
-    def _unknown_target(self) -> str:
-        names = [rule.name for rule in self.workflow.rules if not rule.has_wildcards()]
-        asked = " or ".join(f"`{name}`" for name in self.workflow.dag_settings.targets - set(names))
-        return (
-            f"this project has no target {asked}. Name a file under results/, or one of: "
-            f"{', '.join(name for name in names if name != 'default')}."
-        )
-
-    def _begin(self) -> None:
-        dag, rules = self.workflow.dag, list(self.workflow.rules)
-        jobs = sorted(
-            (job for job in dag.needrun_jobs() if job.log), key=lambda job: rules.index(job.rule)
-        )
-        # A stage is named after its logs: `grid` for logs/grid/a.log.
-        self.stages = {dag.jobid(job): Path(job.log[0]).with_suffix("").parts[1] for job in jobs}
-        totals = Counter(self.stages.values())
-        self.tasks = {name: self.bars.add_task(name, total=total) for name, total in totals.items()}
-        self.bars.start()
-
-    def _advance(self, job: int) -> None:
-        if job not in self.stages:
+    def advance(self, rule: str) -> None:
+        if rule not in self._tasks:
             return
-        number = self.tasks[self.stages.pop(job)]
-        self.bars.advance(number)
-        task, now = self.bars.tasks[number], time.monotonic()
-        if self.bars.disable and (task.finished or now > self.last_line + _QUIET_SECONDS):
-            self.console.print(f"{task.description}: {task.completed:.0f} of {task.total:.0f} done")
-            self.last_line = now
+        self._progress.advance(self._tasks[rule])
+        task, now = self._progress.tasks[self._tasks[rule]], time.monotonic()
+        if self._progress.disable and (task.finished or now > self._last_line + _QUIET_SECONDS):
+            line = f"{task.description}: {task.completed:.0f} of {task.total:.0f} done"
+            self._progress.console.print(line)
+            self._last_line = now
+
+    def stop(self) -> None:
+        if self._progress.live.is_started:
+            self._progress.stop()
+
+
+class Watcher:
+    """Ends a run with its warnings or failures.
+
+    Parameters
+    ----------
+    brief
+        Also show progress and errors, in place of Snakemake's own output.
+    dry_run
+        Whether no job will run.
+    """
+
+    def __init__(self, *, brief: bool, dry_run: bool) -> None:
+        self._brief, self._dry_run = brief, dry_run
+        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._bars = Bars(self._console)
+        self._outcome: Outcome | None = None
+        self._seen = set[object]()
+        """The kinds of event so far."""
+        self._rules: dict[int, str] = {}
+        self._failed: dict[frozenset[int], list[Path]] = {}
+        """The logs of each job or group of jobs, by their ids."""
+        self._remarks: list[str] = []
+        """Shown only if Snakemake was asked for something other than a run, such as `--unlock`."""
+
+    def note(self, record: logging.LogRecord) -> None:
+        fields = vars(record)
+        event = fields.get("event")
+        self._seen.add(event)
+        if "outcome" in fields:
+            self._outcome = fields["outcome"]
+            fields["outcome"].watched = True
+        elif event == LogEvent.RUN_INFO:
+            if self._brief and self._outcome:
+                self._bars.start(fields["stats"], self._outcome.catalogue.stages)
+        elif event == LogEvent.JOB_INFO:
+            self._rules[fields["jobid"]] = fields["rule_name"]
+        elif event == LogEvent.JOB_FINISHED:
+            job = fields["job_id"]
+            self._bars.advance(self._rules.get(job, ""))
+            # It may have passed on a retry.
+            self._failed = {ids: logs for ids, logs in self._failed.items() if job not in ids}
+        elif event in (LogEvent.JOB_ERROR, LogEvent.GROUP_ERROR):
+            jobs = fields.get("job_error_info", [fields])
+            if not any(jobs[0]["jobid"] in ids for ids in self._failed):
+                logs = [Path(path) for job in jobs for path in job["log"]]
+                self._failed[frozenset(job["jobid"] for job in jobs)] = logs
+        elif self._brief:
+            self._show(record, fields.get("exception"))
+
+    def _show(self, record: logging.LogRecord, exception: object) -> None:
+        message = record.getMessage()
+        if os.strerror(errno.ENOSPC) in message and exception != "RuleException":
+            self._console.print("error: the disk is full. Make room and run again.")
+        elif exception == "LockException":
+            self._console.print(_LOCKED.format(folder=shlex.quote(str(Path.cwd()))))
+        elif exception == "MissingRuleException" and self._outcome:
+            self._console.print(self._outcome.unknown_target())
+        elif self._failed or (exception == "RuleException" and LogEvent.RUN_INFO in self._seen):
+            pass  # The run ends with each failed job's own cause.
+        elif record.levelno >= logging.WARNING:
+            self._console.print(message)
+        elif LogEvent.WORKFLOW_STARTED not in self._seen:
+            self._remarks.append(message)
 
     def close(self) -> None:
-        if self.bars.live.is_started:
-            self.bars.stop()
+        """Snakemake closes its loggers last, even when it exits or is interrupted."""
+        self._bars.stop()
+        outcome, lines = self._outcome, []
+        unbroken = sys.exception() is None and LogEvent.ERROR not in self._seen
+        if not outcome or self._dry_run:
+            return
+        if LogEvent.WORKFLOW_STARTED not in self._seen:
+            lines = self._remarks[-1:] if unbroken else []
+        elif outcome.succeeded:
+            lines = ["", *outcome.success_lines()]
+        elif outcome.succeeded is False:
+            lines = ["", *outcome.failure_lines(self._failed.values())]
+        elif unbroken and LogEvent.RUN_INFO not in self._seen:
+            if outcome.keeper:
+                outcome.keeper.withdraw_removed()
+            lines = ["Nothing to be done: the results are up to date."] * self._brief
+            lines += ["", *outcome.success_lines()]
+        for line in lines:
+            self._console.print(line)

@@ -16,7 +16,7 @@ Size = Callable[[Any, Any], float]
 """A job's size in megabytes, from its wildcards and input."""
 
 _COMPILING_MB = 1000
-"""A first job, which compiles its loops, and the two Snakemakes that start it on a node."""
+"""A first job, which compiles its kernels, and the two Snakemakes that start it on a node."""
 _COMPILING_MINUTES = 5
 _MOST_THREADS = 8
 

@@ -6,10 +6,11 @@ earlier target, they would look current beside the new ones.
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from spotwise.formats.text.output import atomic
-from spotwise.workflow.state import STATE
+from spotwise.project.state import STATE
 from spotwise.workflow.written import record_of, withdraw
 
 _NOTES = STATE / "readers.json"
@@ -45,7 +46,13 @@ def forget_readers() -> None:
 
 
 def _read_notes() -> dict[str, tuple[int | None, list[str]]]:
-    return dict(json.loads(_NOTES.read_text())) if _NOTES.exists() else {}
+    return _parsed(_NOTES.read_text()) if _NOTES.exists() else {}
+
+
+@lru_cache(1)
+def _parsed(text: str) -> dict[str, tuple[int | None, list[str]]]:
+    """Once for each worker, as the notes grow with the number of jobs."""
+    return dict(json.loads(text))
 
 
 def _made(record: Path) -> int | None:

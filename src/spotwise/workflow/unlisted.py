@@ -8,8 +8,8 @@ from pathlib import Path
 from spotwise.errors import InputError
 from spotwise.formats.results.provenance import Record, read_record
 from spotwise.formats.text.content import sha256
+from spotwise.project.state import history
 from spotwise.workflow.catalogue import Catalogue
-from spotwise.workflow.state import history
 from spotwise.workflow.written import (
     PROVENANCE,
     RESULTS,

@@ -1,15 +1,13 @@
-from spotwise.project.assays.genome import (
-    genome_flags,
-    genome_sources,
-    ratio_files,
-)
+from spotwise.assays.chip.settings import ChipSettings
+
+GENOME = genome_arguments(settings.chip)
 
 
 rule chip:
     """Find the bound regions."""
     input:
-        **plan.section_files("chip"),
-        ratios=ratio_files(plan, NORMALIZED),
+        **settings.chip.files,
+        ratios=settings.matrix.file if settings.matrix else NORMALIZED,
         checked=CHECKED,
         history=HISTORY,
     output:
@@ -25,14 +23,22 @@ rule chip:
         mem_mb=memory(40),
         runtime=minutes(0.02),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: genome_flags(plan),
-        code=code_checksum("chip"),
-        sources=genome_sources(plan),
+        arguments=dict(
+            **GENOME,
+            settings=part(settings.chip, ChipSettings),
+            genes=settings.chip.genes,
+        ),
+        code=CODE,
+        sources=checksums(
+            [
+                *settings.chip.files.values(),
+                *GENOME["positions"],
+                settings.matrix and settings.matrix.file,
+            ]
+        ),
         folder=subpath(output.probes, parent=True),
-    shell:
-        "{params.spotwise:q} chip {params.flags:q}"
-        " --output={params.folder:q} -- {input.ratios:q} >{log:q} 2>&1"
+    run:
+        call("chip", locals(), output=params.folder)
 
 
 SECTION_OUTPUTS += rules.chip.output

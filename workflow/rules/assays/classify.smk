@@ -1,7 +1,10 @@
+from spotwise.settings.classify import ClassifySettings
+
+
 rule classify:
     """Learn the known classes, and predict the rest."""
     input:
-        **plan.section_files("classify"),
+        **settings.classify.files,
         expression=EXPRESSION,
     output:
         predictions="results/classify/predictions.tsv",
@@ -17,14 +20,16 @@ rule classify:
         mem_mb=memory(20),
         runtime=minutes(1),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: plan.section_flags("classify"),
-        code=code_checksum("classify"),
-        sources=plan.section_sources("classify"),
+        arguments=dict(
+            labels=settings.classify.labels,
+            settings=part(settings.classify, ClassifySettings),
+            exact=True,
+        ),
+        code=CODE,
+        sources=checksums(settings.classify.files.values()),
         folder=subpath(output.summary, parent=True),
-    shell:
-        "{params.spotwise:q} classify {params.flags:q} --exact"
-        " --output={params.folder:q} -- {input.expression:q} >{log:q} 2>&1"
+    run:
+        call("classify", locals(), matrix=input.expression, output=params.folder)
 
 
 SECTION_OUTPUTS += rules.classify.output

@@ -1,15 +1,13 @@
-from spotwise.project.assays.genome import (
-    genome_flags,
-    genome_sources,
-    ratio_files,
-)
+from spotwise.assays.copy_number.settings import CopyNumberSettings
+
+GENOME = genome_arguments(settings.copy_number)
 
 
 rule copy_number:
     """Find gains and losses along the genome."""
     input:
-        **plan.section_files("copy_number"),
-        ratios=ratio_files(plan, NORMALIZED),
+        **settings.copy_number.files,
+        ratios=settings.matrix.file if settings.matrix else NORMALIZED,
         checked=CHECKED,
         history=HISTORY,
     output:
@@ -26,14 +24,21 @@ rule copy_number:
         mem_mb=memory(40),
         runtime=minutes(0.02),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: genome_flags(plan),
-        code=code_checksum("copy_number"),
-        sources=genome_sources(plan),
+        arguments=dict(
+            **GENOME,
+            settings=part(settings.copy_number, CopyNumberSettings),
+        ),
+        code=CODE,
+        sources=checksums(
+            [
+                *settings.copy_number.files.values(),
+                *GENOME["positions"],
+                settings.matrix and settings.matrix.file,
+            ]
+        ),
         folder=subpath(output.probes, parent=True),
-    shell:
-        "{params.spotwise:q} copy-number {params.flags:q}"
-        " --output={params.folder:q} -- {input.ratios:q} >{log:q} 2>&1"
+    run:
+        call("copy_number", locals(), output=params.folder)
 
 
 SECTION_OUTPUTS += rules.copy_number.output

@@ -1,10 +1,7 @@
-from spotwise.workflow.flags import setting_flags
-
-
 rule fingerprint:
     """Cluster the clones into genes, and match those to known sequences."""
     input:
-        **plan.section_files("fingerprint"),
+        **settings.fingerprint.files,
         history=HISTORY,
     output:
         clones="results/fingerprint/clones.tsv",
@@ -20,16 +17,12 @@ rule fingerprint:
         mem_mb=memory(40),
         runtime=minutes(0.2),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: setting_flags(
-            plan.config.fingerprint, without=["signals"]
-        ),
-        code=code_checksum("fingerprint"),
-        sources=plan.section_sources("fingerprint"),
+        arguments=dict(**settings.fingerprint.files),
+        code=CODE,
+        sources=checksums(settings.fingerprint.files.values()),
         folder=subpath(output.clones, parent=True),
-    shell:
-        "{params.spotwise:q} fingerprint {params.flags:q}"
-        " --output={params.folder:q} -- {input.signals:q} >{log:q} 2>&1"
+    run:
+        call("fingerprint", locals(), output=params.folder)
 
 
 SECTION_OUTPUTS += rules.fingerprint.output

@@ -1,6 +1,7 @@
-from spotwise.project.assays.genotype import genotype_flags, matrices, writes_vcf
+from spotwise.assays.genotype.settings import GenotypeSettings
+from spotwise.assays.genotype.traits import matrices, writes_vcf
 
-GENOTYPE_VCF = ["results/genotype/calls.vcf"] if writes_vcf(plan.config) else []
+GENOTYPE_VCF = "results/genotype/calls.vcf" if writes_vcf(settings.genotype) else []
 
 
 rule genotype:
@@ -8,10 +9,10 @@ rule genotype:
     input:
         **{
             key: path
-            for key, path in plan.section_files("genotype").items()
+            for key, path in settings.genotype.files.items()
             if key not in ("a", "b")
         },
-        tables=matrices(plan.config) or SPOTS,
+        tables=matrices(settings.genotype) or SPOTS,
         checked=CHECKED,
         history=HISTORY,
     output:
@@ -31,14 +32,25 @@ rule genotype:
         mem_mb=memory(5, extra=500),
         runtime=minutes(0.02),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: genotype_flags(plan.config, plan.slides, GENOTYPE_VCF),
-        code=code_checksum("genotype"),
-        sources=plan.section_sources("genotype"),
+        arguments=dict(
+            slides=plan.slides or None,
+            verdicts=VERDICTS,
+            sites=settings.genotype.sites,
+            sexes=settings.genotype.sexes,
+            settings=part(settings.genotype, GenotypeSettings),
+        ),
+        code=CODE,
+        sources=checksums(settings.genotype.files.values()),
         folder=subpath(output.calls, parent=True),
-    shell:
-        "{params.spotwise:q} genotype {params.flags:q} --details={params.folder:q}"
-        " --output={output.calls:q} -- {input.tables:q} >{log:q} 2>&1"
+    run:
+        call(
+            "genotype",
+            locals(),
+            tables=input.tables,
+            output=output.calls,
+            details=params.folder,
+            vcf=output.vcf or None,
+        )
 
 
 SECTION_OUTPUTS += rules.genotype.output

@@ -1,15 +1,19 @@
-from spotwise.project.assays.protein import protein_outputs, slide_flags
+from spotwise.assays.protein.settings import ProteinSettings, result_names
+
+PROTEIN_TABLES = result_names(
+    bool(settings.protein.series or settings.protein.dilutions)
+)
 
 
 rule protein:
     """Find the hits, or reduce dilution series to one level a sample."""
     input:
-        **plan.section_files("protein"),
+        **settings.protein.files,
         tables=SPOTS,
         checked=CHECKED,
         history=HISTORY,
     output:
-        **protein_outputs(plan.config.sections["protein"]),
+        **{name: f"results/protein/{name}.tsv" for name in PROTEIN_TABLES},
         record="results/provenance/protein.json",
     log:
         "logs/protein.log",
@@ -19,14 +23,16 @@ rule protein:
         mem_mb=memory(10),
         runtime=minutes(0.05),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: plan.section_flags("protein") + slide_flags(plan.slides),
-        code=code_checksum("protein"),
-        sources=plan.section_sources("protein"),
+        arguments=dict(
+            slides=slides_with(SPOT_TABLE),
+            series=settings.protein.series,
+            settings=part(settings.protein, ProteinSettings),
+        ),
+        code=CODE,
+        sources=checksums(settings.protein.files.values()),
         folder=subpath(output.summary, parent=True),
-    shell:
-        "{params.spotwise:q} protein {params.flags:q} --output={params.folder:q}"
-        " -- {input.tables:q} >{log:q} 2>&1"
+    run:
+        call("protein", locals(), verdicts=VERDICTS, output=params.folder)
 
 
 SECTION_OUTPUTS += rules.protein.output

@@ -1,11 +1,12 @@
-from spotwise.project.assays.sage import sage_flags, sage_sources
+from spotwise.assays.sage.settings import SageSettings
+from spotwise.assays.sage.traits import files_read, library_groups
 
 
 rule sage:
     """Count the tags of each library, map them to genes and compare the libraries."""
     input:
-        libraries=list(plan.config.sage.libraries),
-        transcripts=plan.config.sage.transcripts or [],
+        libraries=list(settings.sage.libraries),
+        transcripts=settings.sage.transcripts or [],
         history=HISTORY,
     output:
         libraries="results/sage/libraries.tsv",
@@ -23,14 +24,23 @@ rule sage:
         mem_mb=memory(60),
         runtime=minutes(0.02),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: sage_flags(plan.config, plan.project.samples),
-        code=code_checksum("sage"),
-        sources=sage_sources(plan.config),
+        arguments=dict(
+            transcripts=settings.sage.transcripts,
+            groups=library_groups(settings.sage, project.samples) or None,
+            reference=settings.reference,
+            settings=part(settings.sage, SageSettings),
+        ),
+        code=CODE,
+        sources=checksums(files_read(settings.sage)),
         folder=subpath(output.tags, parent=True),
-    shell:
-        "{params.spotwise:q} sage {params.flags:q} --expression={output.expression:q}"
-        " --output={params.folder:q} -- {input.libraries:q} >{log:q} 2>&1"
+    run:
+        call(
+            "sage",
+            locals(),
+            libraries=input.libraries,
+            expression=output.expression,
+            output=params.folder,
+        )
 
 
 SECTION_OUTPUTS += rules.sage.output

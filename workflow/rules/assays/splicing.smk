@@ -1,3 +1,5 @@
+from spotwise.assays.splicing.settings import SplicingSettings
+
 INTENSITIES = "results/splicing/intensities.tsv" if plan.slides else EXPRESSION
 
 
@@ -19,18 +21,19 @@ if plan.slides:
             mem_mb=memory(2),
             runtime=minutes(0.01),
         params:
-            spotwise=spotwise_command,
-            flags=plan.combine_flags,
-            code=code_checksum("combine"),
-        shell:
-            "{params.spotwise:q} combine {params.flags:q}"
-            " --output={output.intensities:q} {input.normalized:q} >{log:q} 2>&1"
+            arguments=dict(
+                slides=slides_with(NORMALIZED_TABLE),
+                **MERGE,
+            ),
+            code=CODE,
+        run:
+            call("combine", locals(), verdicts=VERDICTS, output=output.intensities)
 
 
 rule splicing:
     """Test for changes in splicing, and find fusion candidates."""
     input:
-        **({"file": INTENSITIES} | plan.section_files("splicing")),
+        **({"file": INTENSITIES} | settings.splicing.files),
         history=HISTORY,
     output:
         probes="results/splicing/probes.tsv",
@@ -45,14 +48,16 @@ rule splicing:
         mem_mb=memory(40),
         runtime=minutes(0.02),
     params:
-        spotwise=spotwise_command,
-        flags=lambda wildcards: plan.section_flags("splicing")
-        + ([] if plan.config.splicing.file else ["--exact", f"--file={INTENSITIES}"]),
-        code=code_checksum("splicing"),
-        sources=plan.section_sources("splicing"),
+        arguments=dict(
+            probes=settings.splicing.probes,
+            settings=part(settings.splicing, SplicingSettings),
+            exact=not settings.splicing.file,
+        ),
+        code=CODE,
+        sources=checksums(settings.splicing.files.values()),
         folder=subpath(output.probes, parent=True),
-    shell:
-        "{params.spotwise:q} splicing {params.flags:q} --output={params.folder:q} >{log:q} 2>&1"
+    run:
+        call("splicing", locals(), file=input.file, output=params.folder)
 
 
 SECTION_OUTPUTS += rules.splicing.output

@@ -1,0 +1,28 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
+from spotwise.steps.guides import Guides
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+ScanFlags = Annotated[ScanSettings | None, Parameter(name="*", group="Scan")]
+GridFlags = Annotated[GridSettings | None, Parameter(name="*", group="Grid")]
+SegmentFlags = Annotated[SegmentSettings | None, Parameter(name="*", group="Segment")]
+GuideFlags = Annotated[Guides | None, Parameter(name="*")]
+Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
+Names = Annotated[list[str] | None, Parameter(negative=())]
+VerdictsFile = Annotated[
+    Path | None,
+    Parameter(help="What `spotwise check` wrote of these slides. By default they are checked now."),
+]
+Exact = Annotated[
+    bool,
+    Parameter(
+        negative=(),
+        help="The table is as spotwise wrote it, so take every row and column, whatever its name.",
+    ),
+]

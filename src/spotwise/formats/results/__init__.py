@@ -1,0 +1,1 @@
+"""The files that spotwise writes and reads back."""

@@ -1,5 +1,0 @@
-"""ChIP-chip in the workflow."""
-
-from spotwise.project.assays.genome import ALONG_A_GENOME
-
-ASSAY = ALONG_A_GENOME

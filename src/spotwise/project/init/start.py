@@ -1,0 +1,62 @@
+"""Make a project of a folder of data."""
+
+import logging
+import os
+from contextlib import chdir
+from pathlib import Path
+
+from spotwise.errors import SpotwiseError
+from spotwise.formats.text.output import atomic, write_tsv
+from spotwise.project.config import read_keys
+from spotwise.project.init.draft import Draft
+from spotwise.project.init.project import draft_project
+from spotwise.project.opening import open_project
+from spotwise.project.settings import CONFIG, SAMPLES
+from spotwise.project.snakefile import add_snakefile
+
+
+def start_project(directory: Path) -> tuple[Draft, list[Path]]:
+    """Write the files that the folder lacks. Returns the draft, and their paths within it."""
+    # The readers' remarks on single files are the run's to make.
+    logging.disable(logging.CRITICAL)
+    try:
+        with chdir(directory):
+            draft, written = _draft_and_write()
+            written += add_snakefile(Path())
+            _check(draft)
+    finally:
+        logging.disable(logging.NOTSET)
+    return draft, written
+
+
+def _draft_and_write() -> tuple[Draft, list[Path]]:
+    has_config = os.path.lexists(CONFIG)
+    keys = read_keys(CONFIG) if has_config else {}
+    other_source = keys.get("matrix") or Path(str(keys.get("samples") or SAMPLES)) != SAMPLES
+    if has_config and (other_source or os.path.lexists(SAMPLES)):
+        return Draft(found=[f"a project, which is left as it is: {CONFIG}"]), []
+    draft, written = draft_project(Path()), []
+    if draft.rows:
+        write_tsv(draft.sheet, SAMPLES)
+        written.append(SAMPLES)
+    if has_config:
+        lines = [line for line in draft.config.splitlines() if line.strip()[:1] not in ("", "#")]
+        wanted = f" A new one would say: {'; '.join(map(str.strip, lines))}" if lines else ""
+        draft.choices.append(f"{CONFIG} is left as it is.{wanted}")
+        draft.required.clear()
+        draft.optional.clear()
+    else:
+        with atomic(CONFIG) as scratch:
+            scratch.write_text(draft.config, encoding="utf-8")
+        written.insert(0, CONFIG)
+    return draft, written
+
+
+def _check(draft: Draft) -> None:
+    """Open the project as a run does."""
+    try:
+        project = open_project([], {})
+    except SpotwiseError as error:
+        draft.required.insert(0, str(error))
+    else:
+        draft.choices += [project.values] if project.slides and project.values else []

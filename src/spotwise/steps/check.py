@@ -1,0 +1,56 @@
+"""The step `check`, from files to files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from spotwise.expression.check.verdicts import (
+    EXPECTED,
+    Expected,
+    decide,
+    examine_slides,
+    log_verdicts,
+)
+from spotwise.expression.experiment import model_slides
+from spotwise.formats.results.spots import read_spots
+from spotwise.formats.results.verdicts import read_grid_blocks, write_verdicts
+from spotwise.model import Slide
+from spotwise.settings.assays import AssayName
+from spotwise.settings.expression import BetweenSettings
+from spotwise.settings.model import CombineSettings
+from spotwise.steps.measured import read_measured
+
+
+def check(
+    slides: Sequence[Slide],
+    *,
+    output: Path,
+    grids: Mapping[str, Path] | None = None,
+    normalized: Sequence[Path] = (),
+    reference: str | None = None,
+    assay: AssayName = "expression",
+    between: BetweenSettings | None = None,
+    settings: CombineSettings | None = None,
+) -> None:
+    """Check slides against each other, and give each a verdict.
+
+    Parameters
+    ----------
+    slides
+        Each with its spot table as its file, and the turn with which it was gridded.
+    grids
+        The table of blocks that `grid` wrote, by the name of each slide that has one.
+    output, normalized, reference, assay, between, settings
+        As `spotwise check --help` explains.
+    """
+    tables = (read_measured(slide.files[0]) for slide in slides)
+    blocks = {name: read_grid_blocks(path) for name, path in (grids or {}).items()}
+    expected = EXPECTED.get(assay, Expected())
+    findings = examine_slides(slides, tables, blocks, expected)
+    verdicts = decide(slides, findings, reference, merged=bool(normalized))
+    if normalized and verdicts.used:
+        spots = map(read_spots, normalized)
+        found = model_slides(slides, spots, reference, between, settings, verdicts=verdicts)
+        verdicts = replace(verdicts, slides=found.slides)
+    log_verdicts(verdicts.slides)
+    write_verdicts(verdicts, output)

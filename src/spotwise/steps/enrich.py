@@ -1,0 +1,51 @@
+"""The step `enrich`, from files to files."""
+
+from pathlib import Path
+
+import polars as pl
+
+from spotwise.formats.go.probes import read_probes
+from spotwise.formats.go.versions import file_version
+from spotwise.formats.results.clusters import read_clusters_or_changes
+from spotwise.formats.text.output import refuse_overwrite, write_tsv
+from spotwise.ontology.changes import up_and_down
+from spotwise.ontology.enrichment import enrich_matched
+from spotwise.ontology.matching import match_summary
+from spotwise.ontology.measured import look_up
+from spotwise.ontology.redundancy import name_clusters
+from spotwise.settings.ontology import EnrichSettings
+from spotwise.steps.go_files import read_go
+
+
+def enrich(
+    clusters: Path,
+    *,
+    ontology: Path | None = None,
+    annotations: Path,
+    probes: Path | None = None,
+    output: Path,
+    exact: bool = False,
+    names: Path | None = None,
+    summary: Path | None = None,
+    settings: EnrichSettings | None = None,
+) -> None:
+    """Test clusters for enriched GO terms.
+
+    `spotwise enrich --help` explains the parameters.
+    """
+    refuse_overwrite([output, names, summary], [clusters, ontology, annotations, probes])
+    settings = settings or EnrichSettings()
+    genes = read_clusters_or_changes(clusters, exact=exact)
+    if "cluster" not in genes:
+        genes = up_and_down(genes, settings.significance)
+    graph, rows = read_go(ontology, annotations, settings.taxon)
+    lookup = look_up(genes["gene"], graph, rows, settings, read_probes(probes) if probes else None)
+    terms = enrich_matched(genes, lookup, settings)
+    write_tsv(terms, output)
+    if names:
+        write_tsv(name_clusters(genes, terms, settings.significance), names)
+    if summary:
+        files = {"ontology": ontology, "annotations": annotations, "probes": probes}
+        items = {item: file_version(path) for item, path in files.items() if path}
+        items |= match_summary(lookup.matches) | lookup.known.summary
+        write_tsv(pl.DataFrame({"item": list(items), "value": list(items.values())}), summary)
