@@ -53,7 +53,7 @@ $(VENV)/.dev: $(VENV)/.installed
 	$(INSTALL) '.[dev]'
 	@touch $@
 
-# Numba compiles each loop on first use. Doing so here spares the first run the wait.
+# Numba compiles each kernel on first use. Doing so here spares the first run the wait.
 $(VENV)/.compiled: $(VENV)/.installed
 	@echo "Compiling, which takes half a minute once."
 	@mkdir -p $(WARM_UP) && ( \

@@ -1,15 +1,13 @@
 """Temporary projects, for the benchmarks that go through the workflow."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from benchmarks.measure import SPOTWISE, run_process
-from benchmarks.slides import slide_folder
 
 _MATRIX = """
 import numpy as np, polars as pl, sys
@@ -21,15 +19,19 @@ frame.with_columns(pl.format("g{}", "gene")).write_csv(sys.argv[1], float_precis
 
 
 @contextmanager
-def of_slides(spots: int, count: int, *, samples: int, distinct: int = 1) -> Iterator[Path]:
-    """`count` slides, which share `distinct` simulated scans."""
-    with _project("layout: layout.gal") as folder:
-        for seed in range(distinct):
-            with slide_folder(spots, seed=100 + seed) as slide:
-                shutil.copy(slide / "layout.gal", folder)
-                for number in range(seed, count, distinct):
-                    os.link(slide / "scan.tif", folder / f"s{number}.tif")
-        rows = (f"s{number}.tif\tpool\tsample{number % samples}\n" for number in range(count))
+def of_slides(spots: int, count: int) -> Iterator[Path]:
+    """Simulated slides of one print. Each sample has two, and so a contrast.
+
+    The scans are kept in the temporary folder for later benchmarks.
+    """
+    kept = Path(gettempdir(), f"spotwise-benchmarks-{os.getuid()}", str(spots))
+    simulate = [sys.executable, "-m", "benchmarks.experiments", kept, str(spots), str(count)]
+    with chdir(Path(__file__).parents[1]):
+        run_process(simulate)
+    with _project("layout: layout.gal\nreference: pool") as folder:
+        for name in ["layout.gal", *(f"s{number}.tif" for number in range(count))]:
+            os.link(kept / name, folder / name)
+        rows = (f"s{number}.tif\tpool\tsample{number // 2}\n" for number in range(count))
         (folder / "config/samples.tsv").write_text("file\tcy3\tcy5\n" + "".join(rows))
         yield folder
 

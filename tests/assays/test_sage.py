@@ -16,11 +16,11 @@ from spotwise.assays.sage.section import section
 from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.simulation import Faults, simulate_reads, simulate_transcripts
 from spotwise.assays.sage.tags import library_from_reads, tag_counts
+from spotwise.assays.sage.traits import library_groups, library_names
 from spotwise.cli import main
 from spotwise.cluster.genes import cluster_genes
 from spotwise.errors import SpotwiseError
 from spotwise.formats.text.sequences import read_sequences, read_transcripts
-from spotwise.project.assays.sage import library_names, sage_flags
 from spotwise.project.settings import Config
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.simulate.dna import fasta, random_dna, reverse_complement
@@ -253,10 +253,9 @@ def test_the_command_goes_from_reads_and_counts_to_a_matrix_and_a_section(tmp_pa
 def test_the_config_groups_libraries_by_name():
     sage = {"libraries": ["a1.fq", "b1.fq", "a2.fq"], "groups": {"a": "a*", "b": "b1"}}
     config = Config(assay="sage", sage=sage, reference="b")
-    flags = sage_flags(config, library_names(config))
-    assert flags == ["--groups=a", "--groups=b", "--groups=a", "--reference=b"]
+    assert library_groups(config.sage, library_names(config.sage, config)) == ["a", "b", "a"]
     with pytest.raises(SpotwiseError, match="none of: a, b"):
-        library_names(Config(assay="sage", sage=sage, reference="c"))
+        library_names(config.sage, Config(assay="sage", sage=sage, reference="c"))
 
 
 @pytest.mark.real_data

@@ -11,6 +11,9 @@ import tifffile
 from spotwise.cli import main
 from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.results.spots import read_spots
+from spotwise.model import Slide
+from spotwise.settings.image import GridSettings, ScanSettings
+from spotwise.steps.layout import layout
 
 
 @pytest.fixture(scope="module")
@@ -102,11 +105,11 @@ def test_layout_passes_over_a_bad_file_and_takes_each_slides_own_settings(slide,
     pages = np.rot90(tifffile.imread(slide / "scan.tif", key=[0, 1]), axes=(1, 2))
     for name, page in zip("ab", pages, strict=True):
         tifffile.imwrite(tmp_path / f"{name}.tif", page)
-    rows = [("bad", "", ""), ("s", "red,green", "90"), ("s", "red,green", "90")]
-    names = ("slides", "slide-dyes", "slide-turn")
-    flags = [f"--{name}={cell}" for row in rows for name, cell in zip(names, row, strict=True)]
-    files = [tmp_path / f"{name}.tif" for name in ("bad", "a", "b")]
-    run("layout", *files, *flags, "-o", tmp_path / "print.gal")
+    slides = [
+        Slide("bad", (tmp_path / "bad.tif",), None, None, None),
+        Slide("s", (tmp_path / "a.tif", tmp_path / "b.tif"), ("red", "green"), None, None, turn=90),
+    ]
+    layout(slides, output=tmp_path / "print.gal", scan=ScanSettings(), settings=GridSettings())
     assert [(b.rows, b.columns) for b in read_gal(tmp_path / "print.gal").blocks] == [(9, 10)] * 4
 
 

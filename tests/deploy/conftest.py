@@ -80,15 +80,20 @@ def first_demo(installed, succeed, tmp_path_factory):
 
 @pytest.fixture
 def sabotage(tmp_path):
-    """Variables under which each job of one command first runs some Python."""
+    """Variables under which each job of one stage runs some Python as it opens its `log`."""
 
-    def sabotage(command, code):
+    def sabotage(stage, code):
         folder = tmp_path / "sabotage"
         folder.mkdir(exist_ok=True)
-        body = "".join(f"    {line}\n" for line in code.strip().splitlines())
-        job = ["spotwise.workflow.job", command]
-        condition = f"if sys.orig_argv[3:6:2] == {job}:\n"
-        (folder / "sitecustomize.py").write_text(f"import os, sys\n{condition}{body}")
-        return {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+        (folder / "sitecustomize.py").write_text(
+            "import os, re, sys\n"
+            "def hook(event, arguments):\n"
+            f"    if event == 'open' and re.match('logs/{stage}[./]', str(arguments[0])):\n"
+            f"        exec({code!r}, dict(os=os, sys=sys, log=str(arguments[0])))\n"
+            "if 'spotwise.workflow.worker' in sys.orig_argv:\n"
+            "    sys.addaudithook(hook)\n"
+        )
+        path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+        return {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
 
     return sabotage

@@ -1,9 +1,14 @@
 """Runs that are killed or fill the disk, and the runs after them."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
+import time
 
+import psutil
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -17,7 +22,7 @@ def kill(event, arguments):
         os.killpg(0, signal.SIGKILL)
 sys.addaudithook(kill)
 """
-COMMANDS = "grid segment quantify normalize combine model contrast cluster enrich report"
+COMMANDS = "grid segment quantify normalize combine model differential cluster enrich report"
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +75,42 @@ def test_a_killed_rerun_leaves_the_last_results_whole_and_apart(
     left = visible(results(folder))
     assert {name.split("/")[0] for name in left} == {"slides", "provenance", "last-complete"}
     assert all(left[f"last-complete/{name}"] == sha for name, sha in visible(expected).items())
+
+
+def test_a_killed_worker_fails_its_own_slide_alone(call, fresh, sabotage, tmp_path):
+    folder = fresh(tmp_path / "project")
+    variables = sabotage("segment", "if 't015' in log: os.kill(os.getpid(), 9)")
+    run = call("spotwise", "run", folder, "quantify", **variables)
+    assert run.returncode == 1
+    assert "error: segment t015: stopped without naming a cause" in run.stdout
+    assert len(list(folder.glob("results/slides/*/spots.tsv"))) == 9
+
+
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
+)
+def test_no_worker_outlives_a_run(fresh, sabotage, send, number, tmp_path):
+    folder = fresh(tmp_path / "project")
+    # After SIGTERM, Snakemake lets the running jobs finish.
+    seconds = 2 if number == signal.SIGTERM else 600
+    variables = sabotage("grid", f"import time; open('busy', 'w').close(); time.sleep({seconds})")
+    with subprocess.Popen(
+        [sys.executable, "-m", "spotwise", "run", folder],
+        env=os.environ | variables,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as run:
+        while not (folder / "busy").exists():
+            assert run.poll() is None
+            time.sleep(0.05)
+        assert psutil.Process(run.pid).children()
+        send(run.pid, number)
+        # Each worker holds the pipe open for as long as it lives.
+        assert "Traceback" not in run.communicate(timeout=60)[1]
+    assert run.returncode != 0
 
 
 def test_a_full_disk_is_named_and_the_next_run_goes_on(

@@ -54,16 +54,25 @@ def test_the_workflow_is_a_module_of_another(installed, first_demo, results, suc
         '    output: "count.txt"\n'
         '    shell: "wc -l < {input[0]} > {output}"\n'
     )
-    succeed(installed / "snakemake", "--cores", "all", cwd=folder)
+    succeed(installed / "snakemake", "--cores", "all", "--force-use-threads", cwd=folder)
     assert int((folder / "count.txt").read_text()) == 1 + len(
         pl.read_csv(folder / "truth/genes.tsv", separator="\t")
     )
     assert results(folder) == results(first_demo)
 
 
-def test_jobs_run_in_the_conda_environment(installed, succeed, tmp_path):
-    if not (conda := shutil.which("conda")):
-        pytest.skip("conda is not on the PATH")
+@pytest.fixture
+def conda(succeed, tmp_path):
+    """Snakemake needs conda itself, which micromamba can install."""
+    if found := shutil.which("conda"):
+        return found
+    if not (micromamba := shutil.which("micromamba")):
+        pytest.skip("neither conda nor micromamba is on the PATH")
+    succeed(micromamba, "create", "-y", "-p", tmp_path / "conda", "-c", "conda-forge", "conda")
+    return tmp_path / "conda/bin/conda"
+
+
+def test_jobs_run_in_the_conda_environment(conda, installed, succeed, tmp_path):
     path = os.pathsep.join([os.path.split(conda)[0], os.defpath])
     succeed(installed / "spotwise", "demo", tmp_path / "demo", "--", "--sdm", "conda", PATH=path)
     assert cluster_count(tmp_path / "demo") == 6

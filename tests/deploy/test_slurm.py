@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 # The first time that it segments t030, a job holds more than it asked for.
 TOO_MUCH_MEMORY = """
 import time
-if "t030.json" in sys.orig_argv[4] and not os.path.exists("tried"):
+if "t030.log" in log and not os.path.exists("tried"):
     open("tried", "w").close()
     held = b"x" * (1200 << 20)
     time.sleep(60)

@@ -6,7 +6,6 @@ import shutil
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -17,10 +16,13 @@ from spotwise.formats.layouts.gal import write_gal
 from spotwise.formats.scans.scan import write_scan
 from spotwise.report.figures import composite
 from spotwise.simulate.slide import SlideSpec, simulate_slide
+from spotwise.steps import check, cluster, combine, differential, grid, segment
+from spotwise.steps.guides import Guides
+from spotwise.workflow.arguments import with_tables
 from spotwise.workflow.plan import make_plan
-from spotwise.workflow.reporting import Reporting
 
 SPEC = SlideSpec(block_rows=2, block_columns=2, rows=9, columns=10, dust=0, displacement=0.05)
+VERDICTS = Path("results/slides.tsv")
 QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
@@ -48,35 +50,59 @@ class Project:
             # Even these small scans are then cropped, and have spots on the seams between tiles.
             patch.setattr(composite, "_MARGIN_DIAMETERS", 4)
             patch.setattr(composite, "TILE", 128)
-            plan, job, to = make_plan([], {}), SimpleNamespace(slide=name), f"results/slides/{name}"
-            scans, spots = list(map(str, plan.files(job))), f"{to}/spots.tsv"
-            grid, segments = f"{to}/grid.npz", f"{to}/segments.npz"
-            blocks = f"--blocks-table={to}/blocks.tsv"
-            main(["grid", *plan.grid_flags(job), "-o", grid, blocks, *scans])
-            main(["segment", *plan.segment_flags(job), "--grid", grid, "-o", segments, *scans])
-            main(["quantify", *plan.scan_flags(job), "--segments", segments, "-o", spots, *scans])
+            plan, to = make_plan([], {}), Path("results/slides", name)
+            config, scans, spots = plan.config, plan.slide(name).files, f"{to}/spots.tsv"
+            fixes = plan.project.corrections_file if name in plan.project.corrections else None
+            found, blocks, segments = to / "grid.npz", to / "blocks.tsv", to / "segments.npz"
+            guides = Guides(config.layout, fixes, name)
+            grid.grid(scans, output=found, blocks_table=blocks, guides=guides, settings=config.grid)
+            segment.segment(scans, grid=found, output=segments, settings=config.segment)
+            main(["quantify", f"--segments={segments}", "-o", spots, *map(str, scans)])
             main(["normalize", spots, "-o", f"{to}/normalized.tsv"])
-            tables = [f"--spots={spots}", f"--normalized={to}/normalized.tsv"]
-            main(["view", *Reporting(plan).view_flags(job), *tables, f"-o={to}/view.zip", *scans])
+            tables = [f"--spots={spots}", f"--normalized={to}/normalized.tsv", f"--blocks={blocks}"]
+            main(["view", *tables, f"-o={to}/view.zip", *map(str, scans)])
+
+    def check(self, **merging):
+        with chdir(self.folder):
+            slides = make_plan([], {}).project.slides
+            grids = {name: Path("results/slides", name, "blocks.tsv") for name in slides}
+            spots = with_tables(slides.values(), "results/slides/{slide}/spots.tsv")
+            check.check(spots, output=VERDICTS, grids=grids, **merging)
 
     def analyse(self):
         with chdir(self.folder):
-            plan, matrix = make_plan([], {}), "results/expression.tsv"
-            tables = [f"results/slides/{name}/normalized.tsv" for name in plan.slides]
-            spots = [f"results/slides/{name}/spots.tsv" for name in plan.slides]
-            main(["check", *plan.check_flags(None), "-o", "results/slides.tsv", *spots])
-            main(["combine", *plan.combine_flags(None), "-o", matrix, *tables])
+            plan, matrix = make_plan([], {}), Path("results/expression.tsv")
+            config, sheet = plan.config, plan.project.slides.values()
+            slides = with_tables(sheet, "results/slides/{slide}/normalized.tsv")
+            shared = {"reference": config.reference, "between": config.normalize}
+            self.check(
+                normalized=[one.files[0] for one in slides], settings=config.combine, **shared
+            )
+            shared["verdicts"] = VERDICTS
+            combine.combine(slides, output=matrix, settings=config.combine, **shared)
+            shared |= {"combine": config.combine, "settings": config.differential}
             for name in plan.contrasts:
-                job = SimpleNamespace(contrast=name)
-                flags = plan.contrast_flags(job) + plan.model_flags(job)
-                main(["differential", *flags, "-o", f"results/differential/{name}.tsv", *tables])
+                table = Path(f"results/differential/{name}.tsv")
+                differential.between_slides(
+                    slides, contrast=plan.contrast(name), output=table, **shared
+                )
             for name in plan.clusterings:
-                flags = plan.cluster_flags(SimpleNamespace(clustering=name))
-                main(["cluster", *flags, "-o", f"results/clusters/{name}", matrix])
+                folder = Path("results/clusters", name)
+                cluster.cluster(matrix, output=folder, settings=plan.clustering(name))
 
     def report(self, *more):
         with chdir(self.folder):
-            flags = Reporting(make_plan([], {})).report_flags(None)
+            plan = make_plan([], {})
+            changed = plan.config.report.model_dump(exclude_defaults=True)
+            flags = [
+                *(f"--contrast={name}" for name in plan.contrasts),
+                *(f"--clusters={name}" for name in plan.clusterings),
+                *(f"--note={note}" for note in plan.notes),
+                *(f"--{key.replace('_', '-')}={value}" for key, value in changed.items()),
+                f"--samples={plan.config.samples}",
+                f"--corrections={plan.project.corrections_file}",
+                f"--values={plan.values}",
+            ]
             main(["report", *flags, *more, "--results=results", "-o", "results/report.html"])
         return self.folder / "results/report.html"
 

@@ -105,11 +105,7 @@ def test_slides_warn_and_fail_with_their_reasons(copy):
 
     spoil("early")
     spoil("last", weight=0.0, flags=pl.lit("dirty"), A=None, M_raw=None, M=None)
-    folders = [Path("results/slides", name) for name in copy.slides]
-    grids = [f"--grids={folder}/blocks.tsv" for folder in folders]
-    tables = [f"{folder}/spots.tsv" for folder in folders]
-    with chdir(copy.folder):
-        main(["check", *tables, *grids, "--samples=config/samples.tsv", "-o", "results/slides.tsv"])
+    copy.check()
     page = copy.report()
     first = words(page, "summary")
     assert "3 pass 1 warn 1 fail" in first

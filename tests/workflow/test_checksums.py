@@ -1,15 +1,10 @@
 import hashlib
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from spotwise.workflow import checksums
-from spotwise.workflow.plan import make_plan
-from spotwise.workflow.reporting import Reporting
-
-SLIDE = SimpleNamespace(slide="a")
 
 
 @pytest.fixture
@@ -30,21 +25,11 @@ def change_in_secret(path, place):
 
 
 @pytest.mark.parametrize("place", [0, 100_000, 999_999])
-def test_any_byte_of_a_scan_reruns_its_slide(project, settled, place):
-    project()
+def test_any_byte_of_a_file_changes_its_checksum(project, settled, place):
     Path("a.tif").write_bytes(bytes(1_000_000))
-    plan = make_plan([], {})
-    before = plan.grid_sources(SLIDE)
+    before = checksums.checksums([Path("a.tif")])
     change_in_secret(Path("a.tif"), place)
-    assert plan.grid_sources(SLIDE) != before
-
-
-def test_the_report_notices_any_change_to_the_sheet(project, settled):
-    project()
-    reporting = Reporting(make_plan([], {}))
-    before = reporting.report_sources(SLIDE)
-    change_in_secret(Path("config/samples.tsv"), 30)
-    assert reporting.report_sources(SLIDE) != before
+    assert checksums.checksums([Path("a.tif")]) != before
 
 
 def test_an_unchanged_file_is_read_once(project, settled, monkeypatch):

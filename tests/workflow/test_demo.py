@@ -185,10 +185,60 @@ def test_a_new_clustering_leaves_the_others(copy, planned):
     }
 
 
-def test_a_stages_code_reruns_it_and_what_follows(checkout, planned, tmp_path):
+def test_a_change_to_the_code_reruns_everything(checkout, planned, tmp_path):
     source = shutil.copytree(checkout / "src", tmp_path / "src")
     append(source / "spotwise/expression/loess.py", "CHANGED = True\n")
-    assert set(planned(PYTHONPATH=str(source))) == set(RULES[3:])
+    assert set(planned(PYTHONPATH=str(source))) == set(RULES)
+
+
+@pytest.mark.parametrize(
+    ("stage", "rule"),
+    [
+        ("cluster", "cluster_genes"),
+        pytest.param("grid", "grid_slide", marks=pytest.mark.slow),
+        pytest.param("segment", "segment_slide", marks=pytest.mark.slow),
+        pytest.param("quantify", "quantify_slide", marks=pytest.mark.slow),
+        pytest.param("normalize", "normalize_slide", marks=pytest.mark.slow),
+        pytest.param("check", "check_slides", marks=pytest.mark.slow),
+        pytest.param("differential", "test_contrast", marks=pytest.mark.slow),
+        pytest.param("enrich", "enrich_clusters", marks=pytest.mark.slow),
+    ],
+)
+def test_forcing_a_stage_reruns_its_jobs_in_that_run_alone(call, copy, stage, rule):
+    def dry_run(*words):
+        return call("snakemake", stage, "-n", *words, cwd=copy).stdout
+
+    assert f"rule {rule}:" in dry_run("--forcerun", stage)
+    assert "Nothing to be done" in dry_run()
+
+
+@pytest.mark.slow
+def test_plain_snakemake_reruns_a_stage_in_the_projects_folder(call, copy):
+    record = copy / "results/provenance/cluster/auto.json"
+    before = record.stat().st_mtime_ns
+    run = call("snakemake", "cluster", "--forcerun", "cluster", cwd=copy)
+    assert run.returncode == 0, run.stdout
+    assert record.stat().st_mtime_ns > before
+    assert "The results are in" in run.stdout
+    assert "Nothing to be done" in call("spotwise", "run", copy, "cluster").stdout
+
+
+@pytest.mark.slow
+def test_a_removed_slides_results_go_though_no_job_runs(call, copy):
+    sheet = copy / "config/samples.tsv"
+    read(sheet).filter(pl.col("slide") != "t015").write_csv(sheet, separator="\t")
+    run = call("spotwise", "run", copy, "quantify")
+    assert "Nothing to be done" in run.stdout
+    for name in ("slides/t015", "expression.tsv", "report.html"):
+        assert not (copy / "results" / name).exists()
+        assert (copy / "results/last-complete" / name).exists()
+
+
+@pytest.mark.slow
+def test_a_go_file_reruns_only_the_jobs_that_read_it(copy, planned):
+    (copy / "slim.txt").write_text("GO:0006412\n")
+    append(copy / "config/config.yaml", "  slim: slim.txt\n")
+    assert set(planned()) == {"slim", "report"}
 
 
 def test_a_relabelled_slide_is_not_measured_again(copy, planned):

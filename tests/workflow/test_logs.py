@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spotwise.workflow.logs import at_fault, failure_lines, warning_lines
+from spotwise.steps.logs import at_fault, failure_lines, warning_lines
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ def test_plain_snakemake_gives_a_config_error_in_one_line(call, checkout, projec
     [
         ("cluster", "a.tif,pool,A", "error: cannot cluster: it takes at least 3 samples"),
         ("differential", "a.tif,pool,A", "error: cannot test for differential expression: no"),
+        ("normalise", "a.tif,pool,A", "error: this project has no target `normalise`"),
         ("grid", "go.gaf,pool,A", "error: this target works on scans"),
         ("enrich", "a.tif,p,A\nb.tif,p,B\nc.tif,p,C", "error: cannot test for GO terms"),
     ],
@@ -32,6 +33,18 @@ def test_an_impossible_target_is_an_error(call, project, target, rows, message):
     assert run.stdout.splitlines()[-1].startswith(message)
     assert "Traceback" not in run.stdout
     assert not (folder / "results").exists()
+
+
+def test_the_catalogs_way_of_installing_reads_the_shipped_config(call, checkout, project):
+    folder = project((checkout / "config/config.yaml").read_text())
+    Path("Snakefile").write_text(
+        'configfile: "config/config.yaml"\n'
+        f'module spotwise:\n    snakefile: "{checkout}/workflow/Snakefile"\n    config: config\n'
+        "use rule * from spotwise\n"
+    )
+    run = call("snakemake", "-n", cwd=folder)
+    assert run.returncode == 0, run.stdout
+    assert "rule cluster_genes:" in run.stdout
 
 
 def test_a_bad_scan_is_named_and_odd_names_stay_text(call, checkout, project):

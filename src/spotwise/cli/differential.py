@@ -83,7 +83,7 @@ def differential(
         )
     refuse_flags("it is for a matrix, which needs --groups", values)
     sheet = slides_from_flags(tables, slides, cy3, cy5)
-    step.test_slides(
+    step.between_slides(
         sheet,
         contrast=contrast,
         reference=reference,

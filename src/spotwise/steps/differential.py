@@ -32,7 +32,7 @@ def differential(
     write_tsv(call_matrix_changes(expression, groups, contrast, reference), output)
 
 
-def test_slides(
+def between_slides(
     slides: Sequence[Slide],
     *,
     contrast: str,

@@ -24,14 +24,16 @@ _LIBRARIES = {
     "numpy": "numpy",
     "scipy": "scipy",
     "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
     "numba": "numba",
     "polars": "polars",
     "tifffile": "tifffile",
-    "matplotlib": "matplotlib",
-    "dnaio": "dnaio",
 }
 """Each one's distribution, by its name in a record."""
+_OWN_LIBRARIES = {
+    "classify": {"sklearn": "scikit-learn"},
+    "sage": {"dnaio": "dnaio"},
+    "report": {"matplotlib": "matplotlib"},
+}
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def run_and_record(request: Request) -> None:
             request.step.rstrip("_").replace("_", "-"),
             [f"--{name.replace('_', '-')}={value}" for name, value in given],
             _settings(request.arguments.values()),
-            _versions(),
+            _versions(request.step),
             inputs,
             decisions=decisions.said,
         )
@@ -101,10 +103,10 @@ def _settings(arguments: Iterable[object]) -> dict[str, Any]:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def _versions(step: str) -> dict[str, str]:
     """Of those installed: what a worker has loaded depends on the jobs that it did before."""
     versions = {"spotwise": __version__, "python": platform.python_version()}
-    for name, distribution in _LIBRARIES.items():
+    for name, distribution in (_LIBRARIES | _OWN_LIBRARIES.get(step, {})).items():
         with suppress(PackageNotFoundError):
             versions[name] = version(distribution)
     return versions
