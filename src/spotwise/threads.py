@@ -1,4 +1,4 @@
-"""Work shared among threads. It pays where the work releases the GIL, as compiled loops do."""
+"""Work shared among threads. It pays where the work releases the GIL, as compiled kernels do."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ _MOST = 16
 
 
 def thread_count() -> int:
-    """As many as this job was given. Snakemake sets OMP_NUM_THREADS to a rule's threads."""
+    """As many as this job was given. A worker's OMP_NUM_THREADS is its rule's threads."""
     given = os.environ.get("OMP_NUM_THREADS", "")
     if given.isdecimal() and int(given):
         return int(given)
@@ -22,6 +22,8 @@ def thread_count() -> int:
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply `work` to each item, and return the results in order."""
+    if thread_count() == 1:
+        return list(map(work, items))
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, items))
 

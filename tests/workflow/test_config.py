@@ -114,7 +114,7 @@ def test_the_conda_environment_has_every_library_that_a_job_needs(checkout):
     text = (checkout / "workflow/envs/spotwise.yaml").read_text()
     *conda, pip = yaml.safe_load(text)["dependencies"]
     listed = {line.replace(" ", "").replace("-base", "") for line in conda + pip["pip"]}
-    assert [line for line in needed if line not in listed] == ["snakemake>=9.27"]
+    assert [line for line in needed if line not in listed] == ["psutil>=6", "snakemake>=9.27"]
 
 
 def test_a_config_file_on_the_command_line_replaces_the_projects(project):

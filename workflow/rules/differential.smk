@@ -28,7 +28,12 @@ rule model_slides:
 
 
 BY_GROUPS = (
-    dict(groups=project.groups, reference=settings.reference, exact=True)
+    dict(
+        groups=project.groups,
+        reference=settings.reference,
+        settings=settings.differential,
+        exact=True,
+    )
     if settings.matrix
     else {}
 )

@@ -12,6 +12,8 @@ rule quantify_slide:
         "logs/quantify/{slide}.log",
     wildcard_constraints:
         slide=none_of(plan.imported),
+    # Next after the slide's previous stage, whose worker still holds the scan.
+    priority: 2
     group:
         "slide"
     conda:

@@ -9,6 +9,8 @@ rule segment_slide:
         record="results/provenance/segment/{slide}.json",
     log:
         "logs/segment/{slide}.log",
+    # Next after the slide's previous stage, whose worker still holds the scan.
+    priority: 1
     group:
         "slide"
     conda:

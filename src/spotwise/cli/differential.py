@@ -64,7 +64,7 @@ def differential(
             raise SpotwiseError(
                 "--groups goes with one matrix, and no --slides, --cy3, --cy5 or --verdicts"
             )
-        refuse_flags("--groups takes a matrix, which has no slides", model, settings)
+        refuse_flags("--groups takes a matrix, which has no slides", model)
         step.differential(
             tables[0],
             contrast=contrast,
@@ -74,6 +74,7 @@ def differential(
             exact=exact,
             values=values,
             between=between,
+            settings=settings,
         )
         return
     if len(tables) == 1:

@@ -11,6 +11,7 @@ from spotwise.settings.model import CombineSettings, DifferentialSettings
 from spotwise.settings.tables import MatrixSettings
 from spotwise.steps.matrix import read_values
 from spotwise.steps.sheet import read_experiment
+from spotwise.steps.unused import refuse_flags
 
 
 def differential(
@@ -23,11 +24,13 @@ def differential(
     exact: bool = False,
     values: MatrixSettings | None = None,
     between: BetweenSettings | None = None,
+    settings: DifferentialSettings | None = None,
 ) -> None:
     """Test every gene of a matrix for a change between groups of columns.
 
     `spotwise differential --help` explains the parameters.
     """
+    refuse_flags("--groups takes a matrix, which has no slides", settings)
     expression = read_values(matrix, values, between, exact=exact)
     write_tsv(call_matrix_changes(expression, groups, contrast, reference), output)
 

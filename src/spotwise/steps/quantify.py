@@ -8,7 +8,7 @@ from spotwise.formats.results.stages import read_segments
 from spotwise.formats.text.output import refuse_overwrite
 from spotwise.image.quantify import quantify_spots
 from spotwise.settings.image import ScanSettings
-from spotwise.steps.slide import read_picture, write_genepix
+from spotwise.steps.slide import shared_picture, write_genepix
 
 
 def quantify(
@@ -24,7 +24,7 @@ def quantify(
     `spotwise quantify --help` explains the parameters.
     """
     refuse_overwrite([output, gpr], [*images, segments])
-    picture = read_picture(images, scan)
+    picture = shared_picture(images, scan, keep=False)
     shapes = read_segments(segments, picture.scan.shape, len(picture.scan.channels))
     spots = quantify_spots(picture, shapes)
     write_spots(spots, output)

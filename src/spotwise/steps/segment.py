@@ -7,7 +7,7 @@ from spotwise.formats.results.stages import read_grid, write_segments
 from spotwise.formats.text.output import refuse_overwrite
 from spotwise.image.segment import segment_spots
 from spotwise.settings.image import ScanSettings, SegmentSettings
-from spotwise.steps.slide import read_picture
+from spotwise.steps.slide import shared_picture
 
 
 def segment(
@@ -23,6 +23,6 @@ def segment(
     `spotwise segment --help` explains the parameters.
     """
     refuse_overwrite([output], [*images, grid])
-    picture = read_picture(images, scan)
+    picture = shared_picture(images, scan)
     found = read_grid(grid, picture.scan.shape)
     write_segments(segment_spots(picture, found, settings or SegmentSettings()), output)

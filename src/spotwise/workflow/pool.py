@@ -16,6 +16,11 @@ from spotwise.workflow.job import Request
 
 _MOST_IDLE_BYTES = 600 * 2**20
 """A worker that holds more after a job is ended. So large a job dwarfs the start of a new one."""
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
+"""For glibc, which would hand each freed array back, and fault its pages in again for the next."""
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -38,7 +43,9 @@ class Worker:
     """
 
     def __init__(self, threads: int, conda_env: str | None) -> None:
-        variables = os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads))
+        variables = (
+            _KEEP_FREED_MEMORY | dict(os.environ) | dict.fromkeys(_THREAD_LIMITS, str(threads))
+        )
         python = [sys.executable]
         if conda_env:
             python = [str(Path(conda_env, "bin/python")), "-s"]
