@@ -71,7 +71,8 @@ class Worker:
     def reusable(self) -> bool:
         if self._process.poll() is not None:
             return False
-        return bool(psutil.Process(self._process.pid).memory_info().rss < _MOST_IDLE_BYTES)
+        # One that is being killed has no memory, some time before it can be waited for.
+        return bool(0 < psutil.Process(self._process.pid).memory_info().rss < _MOST_IDLE_BYTES)
 
     def close(self) -> None:
         self._process.communicate()

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from spotwise.errors import SpotwiseError
+from spotwise.formats.scans.scan import count_pixels
 
 Size = Callable[[Any, Any], float]
 """A job's size in megabytes, from its wildcards and input."""
 
-_COMPILING_MB = 1000
-"""A first job, which compiles its kernels, and the two Snakemakes that start it on a node."""
+_COMPILING_MB = 1200
+"""A first job, which compiles its kernels, and up to three Snakemakes that start it on a node."""
 _COMPILING_MINUTES = 5
 _MOST_THREADS = 8
 
@@ -30,8 +31,6 @@ def input_mb(wildcards: Any, input: Any) -> float:
 def decoded_mb(files: tuple[Path, ...], *, scans: bool) -> float:
     """A scan's size at 16 bits a pixel, however it is compressed. A table's size on disk."""
     if scans:
-        from spotwise.formats.scans.scan import count_pixels
-
         # The slide's own job will say what is wrong with it.
         logging.getLogger("tifffile").disabled = True
         with suppress(SpotwiseError):
