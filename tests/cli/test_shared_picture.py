@@ -11,4 +11,4 @@ def test_a_picture_is_shared_only_while_its_file_and_settings_are_the_same(check
     shutil.copy(checkout / "sample_data/scans/t015.tif", scans[0])
     replaced = shared_picture(scans, None)
     assert replaced is not first
-    assert shared_picture(scans, ScanSettings(dyes="green,red"), keep=False) is not replaced
+    assert shared_picture(scans, ScanSettings(saturation=60000), keep=False) is not replaced

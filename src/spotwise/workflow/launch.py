@@ -7,10 +7,22 @@ thousand jobs they take a whole core. Its API takes None for no limit, but its f
 import sys
 
 from snakemake.cli import args_to_api, parse_args
+from snakemake.exceptions import print_exception
 
-if __name__ == "__main__":
+
+def launch() -> bool:
+    """Whether the run succeeded."""
+    sys.argv[0] = "snakemake"  # For its messages on a wrong flag.
     parser, arguments = parse_args(sys.argv[1:])
     limit = arguments.max_jobs_per_timespan
     if (limit.max_jobs, limit.timespan) == (100, 1):  # The default, and so not the user's choice.
         arguments.max_jobs_per_timespan = None
-    sys.exit(not args_to_api(arguments, parser))
+    return bool(args_to_api(arguments, parser))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(not launch())
+    except Exception as error:  # As Snakemake's own entry point does.
+        print_exception(error)
+        sys.exit(1)
