@@ -74,7 +74,8 @@ def call(step, job, /, *, aloud=False, **files):
 
 
 def on_cluster():
-    return workflow.remote_exec or workflow.non_local_exec
+    """Also true in a Snakemake that was started for one job, which may not take spare cores."""
+    return workflow.non_local_exec or not workflow.is_main_process
 
 
 def when_forced(stage):

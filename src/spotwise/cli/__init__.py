@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from spotwise import __version__
 from spotwise.errors import SpotwiseError
+from spotwise.steps import ONE_BLAS_THREAD
 from spotwise.steps.logs import error_line, log_to_stderr
 
 # Each is the function NAME in spotwise.cli.NAME, with `_` for a dash and after a keyword.
@@ -48,14 +49,11 @@ COMMANDS = {
     "simulate": "Write simulated slides with a known truth.",
 }
 
-# These run threads of their own, and idle BLAS threads would spin against them.
-_OWN_THREADS = ("extract", "layout", "grid", "segment", "quantify")
-
 
 def start() -> None:
     """Run the command line in a process that does nothing else."""
     arguments = sys.argv[1:]
-    if arguments and arguments[0] in _OWN_THREADS:
+    if arguments and arguments[0] in ONE_BLAS_THREAD:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     main(arguments)
 

@@ -3,7 +3,7 @@
 import logging
 import platform
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -11,11 +11,15 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from spotwise import __version__
 from spotwise.formats.results.provenance import Record, write_record
 from spotwise.model import Slide
 from spotwise.settings.base import Settings
+from spotwise.steps import ONE_BLAS_THREAD
 from spotwise.steps.guides import Guides
+from spotwise.threads import thread_count
 from spotwise.workflow.checksums import cached_sha256
 from spotwise.workflow.stale import withdraw_readers
 from spotwise.workflow.written import job_of, listing
@@ -71,7 +75,9 @@ def run_and_record(request: Request) -> None:
         inputs = {str(path): cached_sha256(path) for path in files}
         logging.getLogger("spotwise").addHandler(decisions)
         try:
-            step(**request.arguments)
+            limited = request.step in ONE_BLAS_THREAD and thread_count() > 1
+            with threadpool_limits(1, "blas") if limited else nullcontext():
+                step(**request.arguments)
         finally:
             logging.getLogger("spotwise").removeHandler(decisions)
         record = Record(
