@@ -70,7 +70,7 @@ def test_a_killed_rerun_leaves_the_last_results_whole_and_apart(
     assert call("spotwise", "run", folder).returncode == 0
     with (folder / "config/config.yaml").open("a") as config:
         config.write("normalize: {between: scale}\n")
-    run = call("spotwise", "run", folder, new_session=True, **sabotage("combine", KILL))
+    run = call("spotwise", "run", folder, new_session=True, **sabotage("check", KILL))
     assert run.returncode == -9
     left = visible(results(folder))
     assert {name.split("/")[0] for name in left} == {"slides", "provenance", "last-complete"}
