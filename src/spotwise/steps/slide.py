@@ -1,76 +1,64 @@
-"""What the commands that read a scan have in common."""
+"""What the steps that read a scan have in common."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
 import polars as pl
-from cyclopts import Parameter
 
 from spotwise.errors import GridError, SpotwiseError
 from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.scans.scan import read_scan
 from spotwise.formats.sheets.corrections import read_corrections
+from spotwise.formats.spot_tables.gpr import write_gpr
+from spotwise.image.grid import find_grid
+from spotwise.image.picture import Picture, prepare
+from spotwise.image.quantify import genepix_statistics
 from spotwise.model import Grid, Layout, Segments
-from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
+from spotwise.settings.image import GridSettings, ScanSettings
+from spotwise.steps.guides import Guides
 
-if TYPE_CHECKING:
-    from spotwise.image.picture import Picture
-
-Output = Annotated[Path, Parameter(alias="-o")]
-ScanFlags = Annotated[ScanSettings | None, Parameter(name="*", group="Scan")]
-GridFlags = Annotated[GridSettings | None, Parameter(name="*", group="Grid")]
-SegmentFlags = Annotated[SegmentSettings | None, Parameter(name="*", group="Segment")]
+_last_picture: dict[object, Picture] = {}
+"""At most one. A slide's stages mostly follow each other in one worker, and decoding and
+registering the scan would be a third of each."""
 
 
-@Parameter(name="*")
-@dataclass(frozen=True)
-class Guides:
-    layout: Path | None = None
-    """A GAL file."""
-    corrections: Path | None = None
-    """A table that pins blocks or rejects spots."""
-    slide: str | None = None
-    """This slide's name in the corrections."""
-    array: int | None = None
-    """Which array of a slide that carries several, from 1."""
+def read_picture(images: Sequence[Path], settings: ScanSettings | None) -> Picture:
+    settings = settings or ScanSettings()
+    scan = read_scan(images, dyes=settings.dyes.split(",") if settings.dyes else None)
+    try:
+        return prepare(scan, settings)
+    except GridError as error:
+        raise GridError(f"{images[0]}: {error}") from None
 
 
-def read_picture(images: Sequence[Path], settings: ScanSettings | None) -> "Picture":
-    return _start_reading(images, settings)()
+def shared_picture(
+    images: Sequence[Path], settings: ScanSettings | None, *, keep: bool = True
+) -> Picture:
+    """The picture that the previous step read, if it is of the same files, or else a new one.
 
-
-def _start_reading(images: Sequence[Path], given: ScanSettings | None) -> Callable[[], "Picture"]:
-    """Decoding releases the GIL, so it goes on while the caller imports and reads other things."""
-    settings, pool = given or ScanSettings(), ThreadPoolExecutor(1)
-    scan = pool.submit(read_scan, images, dyes=settings.dyes.split(",") if settings.dyes else None)
-    pool.shutdown(wait=False)
-
-    def finish() -> "Picture":
-        from spotwise.image.picture import prepare
-
-        try:
-            return prepare(scan.result(), settings)
-        except GridError as error:
-            raise GridError(f"{images[0]}: {error}") from None
-
-    return finish
+    With `keep`, it is there for the next step too.
+    """
+    stamps = (path.stat() for path in images if path.exists())
+    key = (
+        settings,
+        *images,
+        *((one.st_dev, one.st_ino, one.st_size, one.st_ctime_ns) for one in stamps),
+    )
+    picture = _last_picture.get(key)
+    _last_picture.clear()
+    picture = picture or read_picture(images, settings)
+    if keep:
+        _last_picture[key] = picture
+    return picture
 
 
 def read_and_grid(
-    images: Sequence[Path],
-    guides: Guides,
-    scan: ScanSettings | None,
-    settings: GridSettings | None,
-) -> tuple["Picture", Grid, Layout]:
-    finish_reading = _start_reading(images, scan)
+    images: Sequence[Path], guides: Guides, scan: ScanSettings | None, settings: GridSettings | None
+) -> tuple[Picture, Grid, Layout]:
     given = read_gal(guides.layout) if guides.layout else None
     fixes = read_corrections(guides.corrections, guides.slide) if guides.corrections else ()
-    from spotwise.image.grid import find_grid
-
-    picture = finish_reading()
+    _last_picture.clear()  # So that this stage's log always has the reader's warnings.
+    picture = shared_picture(images, scan)
     try:
         settings = settings or GridSettings()
         return picture, *find_grid(picture, given, settings, fixes, guides.array, guides.slide)
@@ -79,9 +67,6 @@ def read_and_grid(
 
 
 def write_genepix(
-    spots: pl.DataFrame, picture: "Picture", segments: Segments, path: Path, images: Sequence[Path]
+    spots: pl.DataFrame, picture: Picture, segments: Segments, path: Path, images: Sequence[Path]
 ) -> None:
-    from spotwise.formats.spot_tables.gpr import write_gpr
-    from spotwise.image.quantify import genepix_statistics
-
     write_gpr(spots, genepix_statistics(picture, segments), picture.scan, path, image_files=images)

@@ -1,13 +1,11 @@
 """Splicing starts from a table of its own, or from the project's slides or matrix."""
 
+from spotwise.assays.splicing.settings import SplicingSection
+from spotwise.assays.traits import Assay, ProjectKeys
 from spotwise.errors import SpotwiseError
-from spotwise.project.assays import Assay
-from spotwise.project.settings import Config
 
 
-def _own_samples(config: Config) -> tuple[str, ...] | None:
-    section = config.splicing
-    assert section is not None
+def _own_samples(section: SplicingSection, keys: ProjectKeys) -> tuple[str, ...] | None:
     if section.file:
         return ()
     if not section.probes:

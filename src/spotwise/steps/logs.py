@@ -1,15 +1,41 @@
-"""What the jobs' logs have to tell the user."""
+"""The steps' messages: how they are written, and what the jobs' logs have to tell the user."""
 
+import logging
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from spotwise.errors import DOUBT, WARNING
+from spotwise.errors import DOUBT, WARNING, SpotwiseError
 
 _NO_CAUSE = "stopped without naming a cause; it may have been interrupted or run out of memory"
 _FULL = "the disk is full"
 _NAMED = 12
 _CHECK_LOG = Path("logs/check.log")
+
+
+class _Labelled(logging.Formatter):
+    """A warning is one line with a label, so that the workflow can find it in a job's log."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        if record.levelno < logging.WARNING:
+            return text
+        return WARNING + " ".join(text.removeprefix(WARNING).splitlines())
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Labelled())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("spotwise").setLevel(logging.INFO)
+
+
+def error_line(error: SpotwiseError | OSError) -> str:
+    """An error that the user can act on, as one message."""
+    if isinstance(error, SpotwiseError):
+        return f"error: {error}"
+    place = f"{error.filename}: " if error.filename else ""
+    return f"error: {place}{error.strerror or error}"
 
 
 def warning_lines(logs: Iterable[Path], *, verdicts: bool = True) -> list[str]:
