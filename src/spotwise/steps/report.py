@@ -88,7 +88,7 @@ def report(
     matrix = read_expression(expression) if expression else None
     if groups and (matrix is None or len(groups) != matrix.width - 1):
         raise SpotwiseError("give --groups once for each column of the matrix, or not at all")
-    verdicts = _verdicts(slides, results).select("verdict", "reasons").rows() if slides else []
+    verdicts = _verdicts(slides, results) if slides else []
     views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
     records = [read_record(results / "provenance" / f"{name}.json") for name in job]
     scale = [line for one in records if one.command == "import-matrix" for line in one.decisions]
@@ -145,14 +145,15 @@ def _write_beside(parts: Mapping[str, Part], folder: Path) -> None:
         folder.rmdir()
 
 
-def _verdicts(slides: Sequence[Slide], results: Path) -> pl.DataFrame:
+def _verdicts(slides: Sequence[Slide], results: Path) -> list[tuple[str, str, float, pl.DataFrame]]:
     """Results that were put together by hand, or before the check stage, are checked now."""
     path = results / "slides.tsv"
     verdicts = verdicts_on(slides, path if blocks_beside(path).exists() else None)
     if verdicts is None:
         tables = (read_spots(results / "slides" / slide.name / "spots.tsv") for slide in slides)
         verdicts = decide(slides, examine_slides(slides, tables), merged=False)
-    return verdicts.slides
+    rows = verdicts.slides.select("slide", "verdict", "reasons", "resemblance").rows()
+    return [(row[1], row[2], row[3], verdicts.blocks.filter(slide=row[0])) for row in rows]
 
 
 def _warnings(jobs: Sequence[str]) -> list[str]:
