@@ -5,6 +5,8 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from spotwise.errors import unused_setting
+
 Words = Annotated[
     str, BeforeValidator(lambda words: ",".join(map(str, words)) if type(words) is list else words)
 ]
@@ -22,6 +24,16 @@ class Settings(BaseModel):
     def files(self) -> dict[str, Path]:
         """The user's own files, by key."""
         return {key: value for key, value in self if isinstance(value, Path)}
+
+    def _drop_unused(self, key: str, message: str) -> None:
+        """For validators: refuse `key` if it was changed, or report it and restore its default.
+
+        Restored, it reaches neither a job, which would report it again, nor the report's methods.
+        """
+        default = type(self).model_fields[key].default
+        if getattr(self, key) != default:
+            unused_setting(message)
+            object.__setattr__(self, key, default)
 
 
 def section_of(annotation: Any) -> type[Settings] | None:

@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from spotwise.assays.protein.curve import fit_curve
 from spotwise.assays.protein.settings import ProteinSettings
 from spotwise.assays.protein.spots import by_channel
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.model import POSITION
 from spotwise.settings.patterns import matching
 
@@ -50,10 +50,8 @@ def reduce_series(
     slides: Mapping[str, pl.DataFrame], series: pl.DataFrame | None, settings: ProteinSettings
 ) -> Lysates:
     """A slide is an antibody. `series` gives spots, by position or id, `sample dilution`."""
-    if series is not None and settings.hit_settings:
-        raise SpotwiseError(
-            f"`{settings.hit_settings[0]}` is for hits, not for `series`; remove it"
-        )
+    for key in settings.hit_settings if series is not None else ():
+        unused_setting(f"`{key}` is for hits, not for `series`; remove it")
     if series is not None and settings.dilutions:
         raise SpotwiseError("give `dilutions` or `series`, but not both")
     fits, flat = [], []

@@ -44,10 +44,8 @@ class ProteinSettings(Settings):
 
     @model_validator(mode="after")
     def _one_analysis(self) -> Self:
-        if self.dilutions and self.hit_settings:
-            raise ValueError(
-                f"`{self.hit_settings[0]}` is for hits, not for `dilutions`; remove it"
-            )
+        for key in self.hit_settings if self.dilutions else ():
+            self._drop_unused(key, f"`{key}` is for hits, not for `dilutions`; remove it")
         return self
 
     @property

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import InputError
+from spotwise.errors import InputError, unused_setting
 from spotwise.formats.go.gaf import parse_gaf
 from spotwise.formats.go.gmt import is_gmt, parse_gmt
 from spotwise.formats.go.term_table import parse_term_table
@@ -44,7 +44,9 @@ def _of_taxon(rows: pl.DataFrame, taxon: int | None, strays: float, path: Path) 
     taxa = rows["taxon"].drop_nulls().value_counts(sort=True)
     if taxa.is_empty():
         if taxon is not None:
-            raise InputError(path, "does not say which organism a gene is of; remove `taxon`")
+            unused_setting(
+                "the annotations do not name their organism; remove `taxon`", path
+            )
         return rows
     seen = ", ".join(taxa["taxon"].head(6)) + ", ..." * (len(taxa) > 6)
     if taxon is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import InputError
+from spotwise.errors import InputError, unused_setting
 from spotwise.formats.text.table import read_table
 
 _BEGIN = rb'(?mi)^"?!(series_matrix|dataset|sample)_table_begin.*\n'
@@ -75,8 +75,8 @@ def _check_platform(heading: bytes, platform: str | None, path: Path) -> None:
     lines = re.findall(rb'(?mi)^"?!(?:sample_platform_id|dataset_platform)\b(.*)', heading)
     named = re.findall(r"\w+", b" ".join(lines).decode())
     if platform and set(named) != {platform}:
-        raise InputError(
-            path, f"its one table is not of the platform {platform} alone; remove `platform`"
+        unused_setting(
+            f"the file's one table is not of the platform {platform} alone; remove `platform`", path
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import InputError
+from spotwise.errors import InputError, unused_setting
 from spotwise.formats.layouts.identities import placeholder_ids
 from spotwise.formats.matrices.geo import is_geo, read_geo
 from spotwise.formats.matrices.sample_columns import ID_TITLES, sample_columns
@@ -51,7 +51,7 @@ def read_matrix(
     if is_geo(text):
         return _told_apart(read_geo(text, path, platform), path)
     if platform:
-        raise InputError(path, "`platform` is for GEO files, and this is not one; remove it")
+        unused_setting("`platform` is for GEO files, and this is not one; remove it", path)
     for sign, problem in _UNREAD.items():
         if re.match(sign, text):
             raise InputError(path, problem)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, SpotwiseError, unused_setting
 from spotwise.formats.layouts.positions import stops_in_a_block
 from spotwise.formats.scans.dyes import WAVELENGTHS, dye_from_word, dye_in_name
 from spotwise.formats.spot_tables import agilent, csiro_spot, genepix, imagene, nimblegen, scanalyze
@@ -164,7 +164,7 @@ def _refuse_unused(settings: TableSettings, file: Measured, layout: Path | None)
         unused["key"] = "joins a table with positions to a layout, and none is given"
     for key in settings.model_dump(exclude_defaults=True):
         if key in unused:
-            raise InputError(file.table.path, f"`{key}` {unused[key]}; remove it")
+            unused_setting(f"`{key}` {unused[key]}; remove it", file.table.path)
 
 
 def _order(first: Measured, other: Measured) -> pl.Series:
@@ -180,7 +180,7 @@ def _order(first: Measured, other: Measured) -> pl.Series:
 def _dyes(readings: Sequence[Reading], path: Path, settings: TableSettings) -> list[str]:
     if len(readings) == 1:
         if "," in ",".join(settings.dyes or ()):
-            raise InputError(path, "has one channel, and `dyes` names more; remove `dyes`")
+            unused_setting("the table has one channel, and `dyes` names more; remove `dyes`", path)
         return ["signal"]
     labels = ", ".join(reading.label for reading in readings)
     dyes = [reading.dye or dye_in_name(reading.label) for reading in readings]

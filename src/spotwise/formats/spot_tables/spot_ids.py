@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, unused_setting
 from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.layouts.identities import kept_apart
 from spotwise.formats.layouts.kinds import spot_kind
@@ -30,7 +30,7 @@ def spot_ids(
     if layout and not settings.key:
         for key in ("id", "name", "kind"):
             if getattr(settings, key):
-                raise SpotwiseError(
+                unused_setting(
                     f"`{key}` names a column of the table, but ids, names and kinds are taken from "
                     f"{layout}; remove `{key}` or the layout"
                 )
