@@ -1,27 +1,33 @@
-"""spotwise from Python. Tables are polars frames with the columns of the result files.
+"""spotwise from Python. Tables come back as polars frames with the columns of the result files.
 
-These names stay from release to release, unlike those of the modules behind them.
+These names stay from release to release, unlike those of the modules behind them. Wherever a
+function takes settings, a dict of their keys will do. Wherever it takes a table, so will a pandas
+frame or a dict of columns.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, get_args
 
 import polars as pl
 
-from spotwise.cluster.genes import Clustering, cluster_genes
-from spotwise.errors import SpotwiseError
-from spotwise.expression.combine import combine_slides
-from spotwise.expression.differential import call_changes, call_matrix_changes
-from spotwise.expression.experiment import Experiment, model_slides
-from spotwise.expression.normalize import normalize_slide
+from spotwise import arguments as given
+from spotwise.cluster import genes
+from spotwise.cluster.genes import Clustering
+from spotwise.errors import SpotwiseError, unused_setting
+from spotwise.expression import combine, differential, normalize
+from spotwise.expression import experiment as modelling
+from spotwise.expression.check import verdicts as checks
+from spotwise.expression.experiment import Experiment
 from spotwise.formats.layouts import gal
-from spotwise.formats.results import spots
-from spotwise.formats.scans import scan
+from spotwise.formats.results import spots as spot_files
+from spotwise.formats.scans import scan as scan_files
 from spotwise.formats.sheets import samples
 from spotwise.formats.text import output
-from spotwise.image.extract import extract
-from spotwise.model import Layout, Scan, Slide
-from spotwise.ontology.enrichment import enrich_clusters
+from spotwise.image import extract as extraction
+from spotwise.model import POSITION, Array, Correction, Layout, Scan, Slide, Verdicts
+from spotwise.ontology import enrichment
+from spotwise.settings.assays import AssayName
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
@@ -30,13 +36,14 @@ from spotwise.settings.ontology import EnrichSettings
 from spotwise.settings.tables import MatrixSettings, TableSettings
 from spotwise.steps import go_files
 from spotwise.steps.matrix import read_log2
-from spotwise.steps.measured import read_imported
+from spotwise.steps.measured import read_imported, read_measured
 
 __all__ = [
     "BetweenSettings",
     "ClusterSettings",
     "Clustering",
     "CombineSettings",
+    "Correction",
     "EnrichSettings",
     "Experiment",
     "GridSettings",
@@ -49,8 +56,10 @@ __all__ = [
     "Slide",
     "SpotwiseError",
     "TableSettings",
+    "Verdicts",
     "call_changes",
     "call_matrix_changes",
+    "check_slides",
     "cluster_genes",
     "combine_slides",
     "enrich_clusters",
@@ -67,49 +76,434 @@ __all__ = [
     "write_tsv",
 ]
 
-File = str | Path
+File = str | PathLike[str]
+Keys = Mapping[str, Any] | None
+TableLike = Any
+"""A polars or pandas frame, or a dict of columns. pandas is no dependency, so it has no type."""
+
+_EXPERIMENT = "an `Experiment`, from `model_slides`"
+_CONTRAST = "text such as 'drug - control'"
 
 
-def read_scan(*files: File, dyes: Sequence[str] | None = None) -> Scan:
-    """One slide, from one file or from a file a channel."""
-    return scan.read_scan(list(map(Path, files)), dyes=dyes)
+def read_scan(*files: File, dyes: Sequence[str] | str | None = None) -> Scan:
+    """Read the scan of one slide.
+
+    Parameters
+    ----------
+    *files
+        One file with all channels, or a file for each.
+    dyes
+        The channel in each file or page, in order, such as `["red", "green"]` or `"Cy5,Cy3"`.
+        Needed only where neither tags nor file names say it.
+    """
+    words = dyes.split(",") if isinstance(dyes, str) else dyes
+    named = None if words is None else list(map(str, given.as_list(words, "dyes", "a list")))
+    return scan_files.read_scan(given.as_paths(files, "files"), dyes=named)
 
 
 def read_gal(file: File) -> Layout:
-    return gal.read_gal(Path(file))
+    """Read what was printed where.
+
+    Parameters
+    ----------
+    file
+        A GAL file, or any table with the columns Block, Row, Column and ID or Name.
+    """
+    return gal.read_gal(given.as_path(file, "file"))
 
 
 def read_samples(file: File, root: File = ".") -> tuple[Slide, ...]:
-    """A sample sheet or targets file, whose paths start from `root`."""
-    return samples.read_samples(Path(file), Path(root))
+    """Read a sample sheet as a `Slide` for each row that is not excluded.
+
+    Parameters
+    ----------
+    file
+        The sheet, or a targets file of limma.
+    root
+        The folder that its paths start from.
+    """
+    return samples.read_samples(given.as_path(file, "file"), given.as_path(root, "root"))
 
 
 def read_spots(file: File) -> pl.DataFrame:
-    """A spots.tsv or normalized.tsv."""
-    return spots.read_spots(Path(file))
+    """Read a spot table that spotwise wrote.
+
+    Parameters
+    ----------
+    file
+        A spots.tsv or normalized.tsv.
+    """
+    return spot_files.read_spots(given.as_path(file, "file"))
 
 
 def import_spots(
-    *files: File, layout: File | None = None, settings: TableSettings | None = None
+    *files: File, layout: File | None = None, settings: TableSettings | Keys = None
 ) -> pl.DataFrame:
-    """One slide, from another program's table."""
-    given = Path(layout) if layout else None
-    return read_imported(list(map(Path, files)), settings or TableSettings(), given)
+    """Read one slide's spot table from another program's results.
+
+    Parameters
+    ----------
+    *files
+        One file with all channels, or a file for each.
+    layout
+        The path of a GAL file, whose ids take the place of the table's.
+    settings
+        Which columns to read, where the program is not known.
+    """
+    return read_imported(
+        given.as_paths(files, "files"),
+        given.as_settings(settings, TableSettings, "settings"),
+        None if layout is None else given.as_path(layout, "layout"),
+    )
 
 
 def read_matrix(
-    file: File, settings: MatrixSettings | None = None, between: BetweenSettings | None = None
+    file: File,
+    settings: MatrixSettings | Keys | str = None,
+    between: BetweenSettings | Keys | str = None,
 ) -> pl.DataFrame:
-    """`gene`, and a column of log2 values for each sample, matched as `between` says."""
-    return read_log2(Path(file), settings or MatrixSettings(), between)
+    """Read a finished matrix as `gene` and a column of log2 values for each sample.
+
+    Parameters
+    ----------
+    file
+        Genes by samples: TSV, CSV, a workbook, PCL, CDT, or a GEO series matrix or SOFT file.
+    settings
+        How to read its values. A word is the `scale`, such as `"linear"`.
+    between
+        How its columns are matched to each other, such as `"quantile"`.
+    """
+    return read_log2(
+        given.as_path(file, "file"),
+        given.as_settings(settings, MatrixSettings, "settings", "scale"),
+        given.as_settings(between, BetweenSettings, "between", "between"),
+    )
 
 
 def read_go(
     ontology: File | None, annotations: File, *, taxon: int | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The terms and the annotations. GMT gene sets need no ontology."""
-    return go_files.read_go(Path(ontology) if ontology else None, Path(annotations), taxon)
+    """Read the terms and the annotations, for `enrich_clusters`.
+
+    Parameters
+    ----------
+    ontology
+        An OBO file. GMT gene sets need none.
+    annotations
+        GAF, gene2go, GMT or a table of gene and term.
+    taxon
+        The NCBI taxon to take from annotations of several organisms.
+    """
+    terms = None if ontology is None else given.as_path(ontology, "ontology")
+    return go_files.read_go(terms, given.as_path(annotations, "annotations"), taxon)
 
 
-def write_tsv(table: pl.DataFrame, file: File) -> None:
-    output.write_tsv(table, Path(file))
+def write_tsv(table: TableLike, file: File) -> None:
+    """Write a table as the commands do: whole or not at all, with 7 significant digits.
+
+    Parameters
+    ----------
+    table
+        Its missing values become empty cells.
+    file
+        The file to write or replace.
+    """
+    output.write_tsv(given.as_table(table, "table"), given.as_path(file, "file"))
+
+
+def extract(
+    scan: Scan | File | Sequence[File] | Array | dict[str, Array],
+    layout: Layout | File | None = None,
+    *,
+    scan_settings: ScanSettings | Keys = None,
+    grid_settings: GridSettings | Keys = None,
+    segment_settings: SegmentSettings | Keys | str = None,
+    corrections: Sequence[Correction] = (),
+    array: int | None = None,
+) -> pl.DataFrame:
+    """Find and measure every spot of a scan, and return the spot table.
+
+    Parameters
+    ----------
+    scan
+        From `read_scan`, or its files. Pixels may also be given as a 2-D array for one channel,
+        or as a dict such as `{"red": ..., "green": ...}`.
+    layout
+        From `read_gal`, or its file. With none, and no counts in `grid_settings`, the blocks are
+        counted in the picture.
+    scan_settings, grid_settings
+        How to read the pixels, and how the slide lies.
+    segment_settings
+        How a spot's pixels are chosen. A word is the `method`.
+    corrections
+        Blocks to pin and spots to reject.
+    array
+        Which array of a slide that carries several, from 1.
+
+    Raises
+    ------
+    SpotwiseError
+        If no grid is credible.
+    """
+    reading = given.as_settings(scan_settings, ScanSettings, "scan_settings")
+    if isinstance(scan, str | PathLike | list | tuple):
+        scan = read_scan(*given.as_paths([scan], "scan"), dyes=reading.dyes)
+    elif reading.dyes:
+        unused_setting("`dyes` applies while a scan's files are read; give it to `read_scan`")
+    if isinstance(layout, str | PathLike):
+        layout = read_gal(layout)
+    if layout is not None:
+        given.checked(layout, Layout, "layout", "a `Layout`, or a GAL file's path")
+    wanted = "a list of `Correction`"
+    return extraction.extract(
+        given.as_scan(scan),
+        layout,
+        scan_settings=reading,
+        grid_settings=given.as_settings(grid_settings, GridSettings, "grid_settings"),
+        segment_settings=given.as_settings(
+            segment_settings, SegmentSettings, "segment_settings", "method"
+        ),
+        corrections=[
+            given.checked(one, Correction, "corrections", wanted)
+            for one in given.as_list(corrections, "corrections", wanted)
+        ],
+        array=array,
+    )
+
+
+def normalize_slide(
+    spots: TableLike | File, settings: NormalizeSettings | Keys | str = None
+) -> pl.DataFrame:
+    """Remove one slide's background and dye bias, and return the table of normalized.tsv.
+
+    Parameters
+    ----------
+    spots
+        From `extract` or `import_spots`, or a spot table's file.
+    settings
+        How both are removed. A word is the method `within`, such as `"loess"`.
+    """
+    return normalize.normalize_slide(
+        _spots(spots, "spots", (*POSITION, "id")),
+        given.as_settings(settings, NormalizeSettings, "settings", "within"),
+    )
+
+
+def check_slides(
+    slides: Iterable[Slide] | File | TableLike,
+    tables: Iterable[TableLike | File] | Mapping[str, TableLike | File],
+    reference: str | None = None,
+    *,
+    assay: AssayName = "expression",
+) -> Verdicts:
+    """Check each slide alone and against the others, and give it a verdict.
+
+    Parameters
+    ----------
+    slides
+        From `read_samples`, or the sheet's file, or a table of `slide`, `cy3` and `cy5`.
+    tables
+        The slides' spot tables or their files, in order or in a dict by name. Normalised tables
+        lack the backgrounds and flags, and so allow fewer checks.
+    reference
+        The sample that the others are compared with. A slide fails if only failed slides link it
+        to this one.
+    assay
+        What the slides measure. Protein slides need not resemble each other.
+
+    Returns
+    -------
+    Verdicts
+        The frames `slides` and `blocks`, as in slides.tsv and blocks.tsv. Pass it to
+        `model_slides`, which adds how each slide agrees with its replicates.
+    """
+    if assay not in (assays := get_args(AssayName)):
+        raise SpotwiseError(f"`assay` must be one of {', '.join(assays)}")
+    sheet, spots = _slides_and_tables(slides, tables)
+    findings = checks.examine_slides(sheet, spots, expected=checks.EXPECTED.get(assay))
+    verdicts = checks.decide(sheet, findings, _name(reference), merged=assay == "expression")
+    checks.log_verdicts(verdicts.slides)
+    return verdicts
+
+
+def model_slides(
+    slides: Iterable[Slide] | File | TableLike,
+    tables: Iterable[TableLike | File] | Mapping[str, TableLike | File],
+    reference: str | None = None,
+    between: BetweenSettings | Keys | str = None,
+    settings: CombineSettings | Keys = None,
+    *,
+    by_spot: bool = False,
+    verdicts: Verdicts | None = None,
+) -> Experiment:
+    """Join the slides of an experiment, for `combine_slides` and `call_changes`.
+
+    Parameters
+    ----------
+    slides
+        From `read_samples`, or the sheet's file, or a table of `slide`, `cy3` and `cy5`.
+    tables
+        The slides' normalised tables or their files, in order or in a dict by name.
+    reference
+        The sample that the others are compared with. By default, the one on every slide.
+    between
+        How slides are matched to each other, such as `"quantile"`.
+    settings
+        How they are weighed.
+    by_spot
+        Keep every position apart, where by default the spots of a gene are merged.
+    verdicts
+        From `check_slides`. By default the tables are checked here, and a warning names each
+        slide that is left out.
+
+    Raises
+    ------
+    SpotwiseError
+        If a slide looks dye-swapped, or none passes its checks.
+    """
+    matching = given.as_settings(between, BetweenSettings, "between", "between")
+    weighing = given.as_settings(settings, CombineSettings, "settings")
+    sheet, spots = _slides_and_tables(slides, tables)
+    if verdicts is not None:
+        given.checked(verdicts, Verdicts, "verdicts", "`Verdicts`, from `check_slides`")
+        if {*verdicts.slides["slide"]} != {slide.name for slide in sheet}:
+            raise SpotwiseError("`verdicts` is of other slides; check these with `check_slides`")
+    return modelling.model_slides(
+        sheet, spots, _name(reference), matching, weighing, by_spot=by_spot, verdicts=verdicts
+    )
+
+
+def combine_slides(experiment: Experiment) -> pl.DataFrame:
+    """Merge replicates and dye swaps into `gene` and log2 of each sample over the reference.
+
+    Parameters
+    ----------
+    experiment
+        From `model_slides`.
+    """
+    return combine.combine_slides(given.checked(experiment, Experiment, "experiment", _EXPERIMENT))
+
+
+def call_changes(experiment: Experiment, contrast: str) -> pl.DataFrame:
+    """Test every gene for a change by moderated t. The smallest P value comes first.
+
+    Parameters
+    ----------
+    experiment
+        From `model_slides`. For a matrix, use `call_matrix_changes`.
+    contrast
+        The samples to compare, such as `"drug - control"` or `"(a + b)/2 - wt"`.
+    """
+    wanted = f"{_EXPERIMENT} (for a matrix, use `call_matrix_changes`)"
+    return differential.call_changes(
+        given.checked(experiment, Experiment, "experiment", wanted),
+        given.checked(contrast, str, "contrast", _CONTRAST),
+    )
+
+
+def call_matrix_changes(
+    matrix: TableLike | Array | File,
+    groups: Iterable[str | None] | Mapping[str, Any],
+    contrast: str,
+    reference: str | None = None,
+) -> pl.DataFrame:
+    """Test every row of a matrix for a change between groups of columns, as `call_changes` does.
+
+    Parameters
+    ----------
+    matrix
+        Log2 values, genes by samples, or a file for `read_matrix`. The ids are the column `gene`,
+        a first column of text, or a pandas index. Without ids, rows count from 0.
+    groups
+        Each column's group in order, where `""` or None leaves a column out. Or a dict of each
+        column's group, or of each group's columns.
+    contrast
+        The groups to compare, such as `"drug - control"`.
+    reference
+        The group that a contrast with one side is compared with.
+    """
+    values = _matrix(matrix)
+    return differential.call_matrix_changes(
+        values,
+        given.as_groups(groups, values.columns[1:]),
+        given.checked(contrast, str, "contrast", _CONTRAST),
+        _name(reference),
+    )
+
+
+def cluster_genes(
+    matrix: TableLike | Array | File, settings: ClusterSettings | Keys | str = None
+) -> Clustering:
+    """Cluster the genes or the samples of a matrix. Rows that share an id stay separate.
+
+    Parameters
+    ----------
+    matrix
+        Log2 values, genes by samples, as for `call_matrix_changes`. Null and NaN are gaps.
+    settings
+        The method and its options. A word is the `method`; by default it is `"auto"`.
+    """
+    method = given.as_settings(settings, ClusterSettings, "settings", "method")
+    return genes.cluster_genes(_matrix(matrix), method)
+
+
+def enrich_clusters(
+    clusters: Clustering | TableLike,
+    ontology: pl.DataFrame | File | None,
+    annotations: pl.DataFrame | File,
+    settings: EnrichSettings | Keys | str = None,
+) -> pl.DataFrame:
+    """Test each cluster for every term that has a measured gene.
+
+    Parameters
+    ----------
+    clusters
+        From `cluster_genes`, or a table of `gene` and `cluster`, or a dict of each gene's cluster.
+        List every measured gene: those in cluster 0 are not tested, but count as background.
+    ontology, annotations
+        The two frames from `read_go`, or its two files.
+    settings
+        The test and the correction. A word is the `test`, such as `"elim"`.
+    """
+    test = given.as_settings(settings, EnrichSettings, "settings", "test")
+    members = given.as_clusters(clusters.clusters if isinstance(clusters, Clustering) else clusters)
+    if isinstance(annotations, str | PathLike) and not isinstance(ontology, pl.DataFrame):
+        ontology, annotations = read_go(ontology, annotations, taxon=test.taxon)
+    elif test.taxon:
+        unused_setting("`taxon` applies while the annotations are read; give it to `read_go`")
+    wanted = "a frame from `read_go`, unless `ontology` and `annotations` are both files"
+    terms = given.as_table(ontology, "ontology", ("term", "namespace", "is_a"), wanted)
+    stated = given.as_table(annotations, "annotations", ("id", "term", "negated"), wanted)
+    return enrichment.enrich_clusters(members, terms, stated, test)
+
+
+def _name(sample: object) -> str | None:
+    """Samples and groups are named by text, also where the caller numbers them."""
+    return None if sample is None else str(sample)
+
+
+def _matrix(matrix: Any) -> pl.DataFrame:
+    return read_matrix(matrix) if given.is_path(matrix) else given.as_matrix(matrix, "matrix")
+
+
+def _spots(table: Any, name: str, required: Sequence[str]) -> pl.DataFrame:
+    if given.is_path(table):
+        return read_measured(given.as_path(table, name))
+    return given.as_spots(table, name, required)
+
+
+def _slides_and_tables(slides: Any, tables: Any) -> tuple[list[Slide], list[pl.DataFrame]]:
+    sheet = given.as_slides(read_samples(slides) if given.is_path(slides) else slides)
+    if isinstance(tables, Mapping):
+        if odd := tables.keys() ^ {slide.name for slide in sheet}:
+            raise SpotwiseError(
+                f"`tables` needs a table for each slide's name, and `{min(map(str, odd))}` is in "
+                "only one of `slides` and `tables`"
+            )
+        tables = [tables[slide.name] for slide in sheet]
+    tables = given.as_list(tables, "tables", "a list or dict with a spot table for each slide")
+    if len(tables) != len(sheet):
+        raise SpotwiseError(
+            f"there are {len(sheet)} slides and {len(tables)} tables; give one for each, in order"
+        )
+    return sheet, [_spots(table, "tables", ["id"]) for table in tables]
