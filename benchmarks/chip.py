@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
-from spotwise.assays.chip.regions import find_binding
+from spotwise.assays.chip.analysis import find_binding
 from spotwise.assays.chip.settings import ChipSettings
 from spotwise.assays.chip.simulation import REACH, noise, plant_sites
 from spotwise.assays.genome.profiles import make_profile

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Command, Options, print_table, race, run_process
-from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.analysis import call_copy_numbers
 from spotwise.assays.copy_number.settings import CopyNumberSettings
 from spotwise.assays.copy_number.simulation import noise, plant_changes
 from spotwise.assays.genome.profiles import make_profile

@@ -10,9 +10,9 @@ import polars as pl
 from scipy.stats import norm
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
-from spotwise.assays.fingerprint.analyse import analyse_fingerprints
-from spotwise.assays.fingerprint.calls import call_fingerprints
-from spotwise.assays.fingerprint.genes import cluster_clones
+from spotwise.assays.fingerprint.analysis import analyse_fingerprints
+from spotwise.assays.fingerprint.clustering import cluster_clones
+from spotwise.assays.fingerprint.hybridisation import call_fingerprints
 from spotwise.assays.fingerprint.matching import predict_fingerprints
 from spotwise.assays.fingerprint.simulation import LibrarySpec, SimulatedLibrary, simulate_library
 from spotwise.cluster.compare import jaccard

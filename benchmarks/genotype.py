@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
-from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
+from spotwise.assays.genotype.analysis import NO_CALL, call_genotypes
 from spotwise.assays.genotype.settings import GenotypeSettings
 from spotwise.assays.genotype.simulation import allele_intensities, draw_genotypes
 from spotwise.assays.genotype.tables import ploidy_of

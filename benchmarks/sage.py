@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import SPOTWISE, Options, print_table, run_process
-from spotwise.assays.sage.compare import compare_groups, effective_sizes
+from spotwise.assays.sage.differential import compare_groups, effective_sizes
 from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.simulation import simulate_reads
 from spotwise.assays.sage.tags import library_from_reads, linker_tags, tag_counts

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from benchmarks.chip import NOISES, regions, score
-from spotwise.assays.chip.regions import find_binding, nearest_genes
+from spotwise.assays.chip.analysis import find_binding, nearest_genes
 from spotwise.assays.chip.settings import ChipSettings
 from spotwise.assays.chip.simulation import noise, plant_sites
 from spotwise.assays.genome.profiles import make_profile

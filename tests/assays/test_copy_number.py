@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.copy_number import PEER, coriell, ours, score, simulated
-from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.analysis import call_copy_numbers
 from spotwise.assays.copy_number.settings import CopyNumberSettings
 from spotwise.assays.genome.profiles import make_profile
 from spotwise.errors import SpotwiseError

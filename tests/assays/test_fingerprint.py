@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spotwise.assays.fingerprint.analyse import analyse_fingerprints
-from spotwise.assays.fingerprint.calls import call_fingerprints
+from spotwise.assays.fingerprint.analysis import analyse_fingerprints
+from spotwise.assays.fingerprint.clustering import cluster_clones
 from spotwise.assays.fingerprint.files import read_oligos
-from spotwise.assays.fingerprint.genes import cluster_clones
+from spotwise.assays.fingerprint.hybridisation import call_fingerprints
 from spotwise.assays.fingerprint.matching import predict_fingerprints
 from spotwise.assays.fingerprint.section import section
 from spotwise.assays.fingerprint.simulation import LibrarySpec, simulate_library

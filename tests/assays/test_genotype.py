@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.genotype import against, duplicate_errors, hapmap, trio_errors
 from spotwise.assays.genotype import files as alleles
-from spotwise.assays.genotype.calls import NO_CALL, call_genotypes
-from spotwise.assays.genotype.levels import allele_steps
+from spotwise.assays.genotype.analysis import NO_CALL, call_genotypes
+from spotwise.assays.genotype.normalisation import allele_steps
 from spotwise.assays.genotype.section import section
 from spotwise.assays.genotype.settings import GenotypeSettings
 from spotwise.assays.genotype.simulation import allele_intensities, draw_genotypes, simulate_project

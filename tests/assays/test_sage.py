@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 from scipy.stats import betabinom, binom
 
 from benchmarks.sage import agreement, q_values, simulate_counts
-from spotwise.assays.sage.compare import _at_most, compare_groups, effective_sizes, log_expression
+from spotwise.assays.sage.differential import (
+    _at_most,
+    compare_groups,
+    effective_sizes,
+    log_expression,
+)
 from spotwise.assays.sage.files import read_tag_counts
 from spotwise.assays.sage.mapping import gene_counts, map_tags
 from spotwise.assays.sage.section import section

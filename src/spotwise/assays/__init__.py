@@ -1,1 +1,3 @@
-"""The other questions that arrays answer, each a module over the stages."""
+"""The assays other than expression. Each has a folder with its `settings`, its `analysis`, the
+`files` that only it reads, its `section` of the report and its `simulation`.
+"""

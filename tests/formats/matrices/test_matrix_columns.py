@@ -181,7 +181,7 @@ def test_titles_give_the_base(read):
 
 @pytest.mark.parametrize("keys", [{"floor": 2}, {"platform": "GPL1"}, {"between": "a_quantile"}])
 def test_a_setting_that_cannot_apply_is_refused(read, keys):
-    with pytest.raises(InputError, match=f"`{min(keys)}`"):
+    with pytest.raises(api.SpotwiseError, match=f"`{min(keys)}`"):
         read(RATIOS, **keys)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from spotwise.errors import InputError, SpotwiseError
-from spotwise.formats import scan as scan_module
+from spotwise.formats.scans import scan as scan_module
 from spotwise.formats.scans.dyes import dyes_from_names
 from spotwise.formats.scans.scan import read_scan, write_scan
 from spotwise.model import Channel, Scan

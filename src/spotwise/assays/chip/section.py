@@ -12,7 +12,7 @@ from spotwise.assays.genome.section import (
     UP,
     Genome,
     first_samples,
-    read_result,
+    read_along_genome,
 )
 from spotwise.report.sections.assay import Listing, Plot, Section
 
@@ -26,7 +26,7 @@ _METHODS = (
 
 
 def section(folder: Path) -> Section:
-    regions, probes = (read_result(folder / f"{name}.tsv") for name in ("regions", "probes"))
+    regions, probes = (read_along_genome(folder / f"{name}.tsv") for name in ("regions", "probes"))
     regions = regions.sort("z", descending=True, maintain_order=True)
     samples, more = first_samples(probes)
     caption = f"Smoothed ChIP over input, probe by probe. Orange dots are bound regions.{more}"

@@ -12,7 +12,7 @@ from spotwise.assays.genome.section import (
     UP,
     Genome,
     first_samples,
-    read_result,
+    read_along_genome,
 )
 from spotwise.report.sections.assay import Listing, Plot, Section
 
@@ -25,7 +25,9 @@ _METHODS = (
 
 
 def section(folder: Path) -> Section:
-    segments, probes = (read_result(folder / f"{name}.tsv") for name in ("segments", "probes"))
+    segments, probes = (
+        read_along_genome(folder / f"{name}.tsv") for name in ("segments", "probes")
+    )
     changes = segments.filter(pl.col("call") != "normal")
     gains, losses = ((changes["call"] == call).sum() for call in ("gain", "loss"))
     samples, more = first_samples(probes)

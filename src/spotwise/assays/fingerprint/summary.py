@@ -1,4 +1,4 @@
-"""What the tables of clones and genes say, for the log and the report alike."""
+"""The sentences that sum up the clones and genes, for both the log and the report."""
 
 import polars as pl
 

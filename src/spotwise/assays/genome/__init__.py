@@ -1,1 +1,1 @@
-"""What the assays along a genome share."""
+"""Probes along a genome: the code that copy number and ChIP-chip share."""

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from spotwise.formats.results.written import read_written
+from spotwise.assays.results import read_result
 
 UP, DOWN, NEUTRAL = "#d55e00", "#0072b2", "#222222"
 GREYS = ("#9a9a9a", "#c4c4c4")
@@ -18,10 +18,8 @@ _TEXT = ("sample", "id", "chromosome", "call", "gene")
 _WHOLE = ("start", "end", "probes", "summit", "distance", "copy_number")
 
 
-def read_result(path: Path) -> pl.DataFrame:
-    table = read_written(path, required=["sample", "chromosome"])
-    columns = (table.text(n) if n in _TEXT else table.numbers(n) for n in table.frame.columns)
-    return pl.DataFrame([c.cast(pl.Int64) if c.name in _WHOLE else c for c in columns])
+def read_along_genome(path: Path) -> pl.DataFrame:
+    return read_result(path, ["sample", "chromosome"], _TEXT, _WHOLE)
 
 
 class Genome:

@@ -1,4 +1,4 @@
-"""What the assays that follow probes along a genome share."""
+"""The settings that copy number and ChIP-chip share."""
 
 from pathlib import Path
 from typing import Literal

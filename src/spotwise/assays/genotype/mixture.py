@@ -1,4 +1,4 @@
-"""Three clusters of contrast at each site, held in place by what the other sites show.
+"""A mixture model of the three genotypes at each site, with a prior from all sites.
 
 Clusters and their centres have Student's t distributions. A site is fitted from several starts, and
 all fits vote by their evidence, so a site that can be read in two ways gets no confident call.
@@ -27,6 +27,7 @@ _MOST_SURPRISE = 7.0
 """Too many heterozygotes count against a fit, but only so far, since crosses do have them."""
 
 
+# Compiled, since each site has its own EM: as Python, calling genotypes takes 80 times as long.
 @kernel
 def genotype_odds(cells: Floats, prior: Floats, odds: Floats) -> None:
     """Fill `odds` (sites, 3, samples) with the probability of 0, 1 and 2 A alleles.

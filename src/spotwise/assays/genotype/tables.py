@@ -1,4 +1,4 @@
-"""What goes into calling from tables, and the tables that describe the calls."""
+"""Intensities and ploidy from the user's tables, and the result tables of sites and samples."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.assays.genome.profiles import chromosome_key
-from spotwise.assays.genotype.calls import NO_CALL, Genotypes
+from spotwise.assays.genotype.analysis import NO_CALL, Genotypes
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Floats, Integers
 

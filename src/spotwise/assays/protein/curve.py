@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import expit
 
-from spotwise.assays.protein.spots import MAD_TO_SD
+from spotwise.assays.robust import robust_sd
 from spotwise.model import Booleans, Floats, Integers
 
 _ROUNDS = 5
@@ -129,7 +129,7 @@ def fit_curve(signals: Floats, steps: Floats, samples: Integers, clipped: Boolea
 def _noise(heights: Floats, residuals: Floats) -> tuple[float, float]:
     """A spot's variance is the first number, plus the second times its height squared."""
     bins = np.array_split(np.argsort(heights), np.clip(len(heights) // 30, 1, 10))
-    variances = np.array([(MAD_TO_SD * np.median(np.abs(residuals[some]))) ** 2 for some in bins])
+    variances = np.array([robust_sd(residuals[some]) ** 2 for some in bins])
     variances = np.maximum(variances, 1e-10)
     terms = np.array([[1, np.median(heights[some]) ** 2] for some in bins])
     (added, scaled), _ = nnls(terms / variances[:, None], np.ones(len(bins)))

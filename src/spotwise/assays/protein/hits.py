@@ -8,7 +8,8 @@ import polars as pl
 from scipy.special import stdtr
 
 from spotwise.assays.protein.settings import ProteinSettings
-from spotwise.assays.protein.spots import MAD_TO_SD, by_channel
+from spotwise.assays.protein.spots import by_channel
+from spotwise.assays.robust import robust_sd
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
 from spotwise.model import Floats
@@ -200,7 +201,7 @@ def _spread(negatives: Floats, proteins: Floats) -> tuple[float, int]:
     It is not divided among replicates, which share their protein's stickiness. Proteins that read
     below the controls bind nothing either, so they widen it if they scatter more.
     """
-    typical = MAD_TO_SD * np.median(np.abs(negatives)) or negatives.std()
+    typical = robust_sd(negatives) or negatives.std()
     kept = negatives[np.abs(negatives) <= _STRAY * typical]
     if len(kept) < 2 * _MIN_NEGATIVES or not np.ptp(kept):
         kept = negatives
@@ -211,4 +212,4 @@ def _spread(negatives: Floats, proteins: Floats) -> tuple[float, int]:
 def _lower_spread(values: Floats) -> float:
     """The SD about 0 that the values below it show, if there are enough."""
     below = values[values < 0]
-    return float(-MAD_TO_SD * np.median(below)) if len(below) >= _MIN_BELOW else 0.0
+    return robust_sd(below) if len(below) >= _MIN_BELOW else 0.0

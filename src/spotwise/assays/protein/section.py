@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from spotwise.formats.results.written import read_written
+from spotwise.assays.results import read_result
 from spotwise.report.sections.assay import Listing, Plot, Section
 
 _HIT, _NEGATIVE, _GREY = "#D55E00", "#0072B2", "#999999"
@@ -23,8 +23,7 @@ def section(folder: Path) -> Section:
 
 
 def _read(path: Path) -> pl.DataFrame:
-    table = read_written(path, required=[("slide", "antibody")])
-    return pl.DataFrame([(table.text if n in _WORDS else table.numbers)(n) for n in table.titles])
+    return read_result(path, [("slide", "antibody")], _WORDS)
 
 
 def _hits(arrays: pl.DataFrame, rows: pl.DataFrame) -> Section:

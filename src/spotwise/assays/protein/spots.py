@@ -1,11 +1,10 @@
-"""What both kinds of protein array need from a spot table."""
+"""A spot table as one signal for each dye, for both hits and dilution series."""
 
 import polars as pl
 
 from spotwise.errors import SpotwiseError
 from spotwise.model import POSITION
 
-MAD_TO_SD = 1.4826
 _CHANNELS = ("signal", "red", "green", "blue", "yellow", "infrared")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from spotwise.assays.sage.analyse import summarise
+from spotwise.assays.sage.analysis import summarise
 from spotwise.formats.results.written import read_written
 from spotwise.report.sections.assay import Listing, Plot, Section
 from spotwise.report.sections.counts import log_scales, read_result

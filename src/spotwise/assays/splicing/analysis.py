@@ -8,8 +8,8 @@ import polars as pl
 
 from spotwise.assays.splicing.fusions import find_steps, junction_p_values
 from spotwise.assays.splicing.index import Indices, splicing_indices
-from spotwise.assays.splicing.noise import fit_noise
 from spotwise.assays.splicing.response import Response
+from spotwise.assays.splicing.variance import fit_variances
 from spotwise.errors import SpotwiseError
 from spotwise.expression.between import normalize_between
 from spotwise.fdr import q_values
@@ -151,7 +151,7 @@ def _junctions(
         raise SpotwiseError("fusion junctions are tested against the controls' noise; give two")
     case, control = case[probes["source"]], control[probes["source"]]
     mean = np.nanmean(control, axis=1)
-    noise = fit_noise(control - mean[:, None], mean, counts - 1)
+    noise = fit_variances(control - mean[:, None], mean, counts - 1)
     variances = noise.variances(mean[:, None])[:, 0] * (1 + 1 / counts)
     # A fusion raises its 3' gene's later probes, so only the first show whether the gene rose.
     early = pl.col("position").is_null() | (pl.int_range(pl.len()) < (pl.len() // 3).clip(3))

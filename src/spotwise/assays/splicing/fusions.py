@@ -5,8 +5,8 @@ import polars as pl
 from scipy.special import bdtrc, stdtr
 
 from spotwise.assays.splicing.index import group_medians
-from spotwise.assays.splicing.noise import group_means, moderate
 from spotwise.assays.splicing.response import CHANGED, Response, lagging
+from spotwise.assays.splicing.variance import group_means, moderate
 from spotwise.model import Floats, Integers
 
 _SIDE = 3

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from spotwise.assays.splicing.noise import Noise, fit_noise, group_means
-from spotwise.assays.splicing.response import CHANGED, MAD_TO_SD, Response, fit_response
+from spotwise.assays.robust import MAD_TO_SD
+from spotwise.assays.splicing.response import CHANGED, Response, fit_response
+from spotwise.assays.splicing.variance import ProbeVariances, fit_variances, group_means
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
 from spotwise.model import Booleans, Floats, Integers
@@ -42,7 +43,7 @@ class Indices:
     limited: Booleans
     """The background or saturation could make half the index or more."""
     response: Response
-    noise: Noise
+    noise: ProbeVariances
     """Of a single reading, without what all probes of its gene share."""
 
 
@@ -62,9 +63,9 @@ def splicing_indices(case: Floats, control: Floats, genes: Integers) -> Indices:
     # Nearly equal, as a bright probe may be stuck on another transcript.
     votes = live * headroom.clip(*_VOTES)
 
-    def noise_about(votes: Floats) -> tuple[Noise, Floats]:
+    def noise_about(votes: Floats) -> tuple[ProbeVariances, Floats]:
         own = residuals - np.column_stack([_of_others(r, genes, votes) for r in residuals.T])
-        noise = fit_noise(own, levels.mean(axis=1), degrees)
+        noise = fit_variances(own, levels.mean(axis=1), degrees)
         return noise, np.sqrt((noise.variances(levels) / counts).sum(axis=1))
 
     noise, error = noise_about(votes)

@@ -7,12 +7,12 @@ A probe reads its target plus a background. Saturation is the same thing upside 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import median_abs_deviation
 
 from spotwise.model import Booleans, Floats
 
 CHANGED = 1.0
 """The least change of a gene in which a probe that lags can be told from noise."""
-MAD_TO_SD = 1.4826
 
 _LAGGING_SHARE = 0.2
 _MIN_LAGGING = 5
@@ -73,8 +73,7 @@ def _limit(low: Floats, high: Floats, change: Floats, lags: Booleans) -> float:
         return -np.inf
     fold = 2 ** change[zone]
     implied = low[zone] + np.log2((fold - 2 ** (high - low)[zone]).clip(0.1) / (fold - 1))
-    middle = np.median(implied)
-    return float(middle + _SPREADS * MAD_TO_SD * np.median(np.abs(implied - middle)))
+    return float(np.median(implied) + _SPREADS * median_abs_deviation(implied, scale="normal"))
 
 
 def _clear(distance: Floats) -> Floats:

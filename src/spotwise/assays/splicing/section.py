@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from spotwise.formats.results.written import read_written
+from spotwise.assays.results import read_result
 from spotwise.report.sections.assay import Listing, Plot, Section
 
 _CASE, _CONTROL, _GREY = "#D55E00", "#0072B2", "#999999"
@@ -64,8 +64,7 @@ def section(folder: Path) -> Section:
 
 
 def _read(path: Path) -> pl.DataFrame:
-    table = read_written(path, required=["gene", "p_value"])
-    return pl.DataFrame([(table.text if n in _WORDS else table.numbers)(n) for n in table.titles])
+    return read_result(path, ["gene", "p_value"], _WORDS)
 
 
 def _indices(tested: pl.DataFrame) -> Figure:

@@ -44,9 +44,7 @@ def _of_taxon(rows: pl.DataFrame, taxon: int | None, strays: float, path: Path) 
     taxa = rows["taxon"].drop_nulls().value_counts(sort=True)
     if taxa.is_empty():
         if taxon is not None:
-            unused_setting(
-                "the annotations do not name their organism; remove `taxon`", path
-            )
+            unused_setting("the annotations do not name their organism; remove `taxon`", path)
         return rows
     seen = ", ".join(taxa["taxon"].head(6)) + ", ..." * (len(taxa) > 6)
     if taxon is None:

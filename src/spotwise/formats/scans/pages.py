@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from imagecodecs import png_decode
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.scans.dyes import Dye
@@ -53,9 +56,6 @@ def corrupt(path: Path, detail: str) -> InputError:
 
 def picture_page(path: Path, *, jpeg: bool) -> Page:
     """A PNG or JPEG file."""
-    from PIL.JpegImagePlugin import JpegImageFile
-    from PIL.PngImagePlugin import PngImageFile
-
     # Not Image.open, whose own size limit is below that of a real scan.
     with (JpegImageFile if jpeg else PngImageFile)(path) as image:
         width, height = image.size
@@ -68,9 +68,7 @@ def picture_page(path: Path, *, jpeg: bool) -> Page:
             with JpegImageFile(path) as image:
                 pixels = np.array(image.convert("L" if grey else "RGB"))
         else:
-            from imagecodecs import png_decode  # Pillow cuts 16-bit colour to 8 bits
-
-            pixels = png_decode(path.read_bytes())
+            pixels = png_decode(path.read_bytes())  # Pillow cuts 16-bit colour to 8 bits
         return np.moveaxis(np.atleast_3d(pixels), -1, 0)[: 1 if grey else 3]
 
     samples = 1 if grey else 3

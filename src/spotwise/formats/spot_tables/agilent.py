@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.formats.layouts.positions import checked_positions
-from spotwise.formats.spot_tables.measured import Measured, Reading, marked
+from spotwise.formats.spot_tables.foreign_table import ChannelColumns, ForeignTable, marked
 from spotwise.formats.text.header import split_line
 from spotwise.formats.text.table import Table, read_table
 from spotwise.model import Flag
@@ -18,12 +18,12 @@ log = logging.getLogger(__name__)
 SIGN = rb'(?i)[\t,;][" ]*[gr](Median|Mean)Signal\b'
 
 
-def read_agilent(path: Path, text: bytes, statistic: str | None) -> Measured:
+def read_agilent(path: Path, text: bytes, statistic: str | None) -> ForeignTable:
     """The raw signals, since the processed ones and LogRatio are normalised already."""
     table = read_table(path, required=["Row", "Col"], text=text)
     wanted = [statistic] if statistic else ["Median", "Mean"]
     readings = [
-        Reading(
+        ChannelColumns(
             dye[0],
             dye,
             table.numbers(tuple(f"{dye[0]}{name}Signal" for name in wanted)),
@@ -46,7 +46,7 @@ def read_agilent(path: Path, text: bytes, statistic: str | None) -> Measured:
     spots = checked_positions(table, None, table.integers("Row"), table.integers("Col"))
     _warn_if_short(table)
     names = ("GeneName", "SystematicName")
-    return Measured("Agilent", table, spots, readings, flags, id="ProbeName", name=names)
+    return ForeignTable("Agilent", table, spots, readings, flags, id="ProbeName", name=names)
 
 
 def _warn_if_short(table: Table) -> None:

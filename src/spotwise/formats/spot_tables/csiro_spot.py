@@ -3,19 +3,24 @@
 from pathlib import Path
 
 from spotwise.formats.layouts.positions import checked_positions
-from spotwise.formats.spot_tables.measured import Measured, Reading, block_numbers, marked
+from spotwise.formats.spot_tables.foreign_table import (
+    ChannelColumns,
+    ForeignTable,
+    block_numbers,
+    marked,
+)
 from spotwise.formats.text.table import read_table
 from spotwise.model import Flag
 
 SIGN = rb"(?im)^(?=.*\bgrid[._ ]r\b).*\b[RG]me(di)?an\b"
 
 
-def read_spot(path: Path, text: bytes, statistic: str | None) -> Measured:
+def read_spot(path: Path, text: bytes, statistic: str | None) -> ForeignTable:
     """The background is the morphological opening, as Spot's authors advise."""
     table = read_table(path, required=["grid.r", "grid.c", "spot.r", "spot.c"], text=text)
     table = table.without_totals(table.frame.columns[0])
     readings = [
-        Reading(
+        ChannelColumns(
             letter,
             dye,
             table.numbers(letter + (statistic or "mean")),
@@ -25,4 +30,4 @@ def read_spot(path: Path, text: bytes, statistic: str | None) -> Measured:
     ]
     blocks = block_numbers(table, "grid.r", "grid.c")
     spots = checked_positions(table, blocks, table.integers("spot.r"), table.integers("spot.c"))
-    return Measured("Spot", table, spots, readings, {Flag.REJECTED: marked(table, "badspot")})
+    return ForeignTable("Spot", table, spots, readings, {Flag.REJECTED: marked(table, "badspot")})

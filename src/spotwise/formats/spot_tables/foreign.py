@@ -12,7 +12,7 @@ from spotwise.errors import InputError, SpotwiseError, unused_setting
 from spotwise.formats.layouts.positions import stops_in_a_block
 from spotwise.formats.scans.dyes import WAVELENGTHS, dye_from_word, dye_in_name
 from spotwise.formats.spot_tables import agilent, csiro_spot, genepix, imagene, nimblegen, scanalyze
-from spotwise.formats.spot_tables.measured import Measured, Reading
+from spotwise.formats.spot_tables.foreign_table import ChannelColumns, ForeignTable
 from spotwise.formats.spot_tables.named_columns import read_named
 from spotwise.formats.spot_tables.spot_ids import spot_ids
 from spotwise.formats.text.encoding import read_text
@@ -74,7 +74,7 @@ def read_foreign(
     return spots
 
 
-def recognise(path: Path, text: bytes, settings: TableSettings) -> Measured | None:
+def recognise(path: Path, text: bytes, settings: TableSettings) -> ForeignTable | None:
     """Read a file with the reader that its titles call for, if there is one."""
     if not text.strip():
         raise InputError(path, "the file is empty")
@@ -107,7 +107,7 @@ def _lines_with(words: Sequence[bytes], text: bytes) -> Iterator[bytes]:
 
 
 def assemble(
-    files: Sequence[Measured],
+    files: Sequence[ForeignTable],
     settings: TableSettings,
     layout: Path | None = None,
     *,
@@ -148,7 +148,7 @@ def assemble(
     )
 
 
-def _refuse_unused(settings: TableSettings, file: Measured, layout: Path | None) -> None:
+def _refuse_unused(settings: TableSettings, file: ForeignTable, layout: Path | None) -> None:
     unused = {
         f"{dye}_background": f"goes with `{dye}`, which is not set"
         for dye in ("red", "green", "signal")
@@ -167,7 +167,7 @@ def _refuse_unused(settings: TableSettings, file: Measured, layout: Path | None)
             unused_setting(f"`{key}` {unused[key]}; remove it", file.table.path)
 
 
-def _order(first: Measured, other: Measured) -> pl.Series:
+def _order(first: ForeignTable, other: ForeignTable) -> pl.Series:
     """The row of `other` for each row of `first`."""
     rows = first.spots.join(other.spots.with_row_index(), POSITION, "left", maintain_order="left")
     if rows["index"].has_nulls() or len(other.spots) != len(first.spots):
@@ -177,7 +177,7 @@ def _order(first: Measured, other: Measured) -> pl.Series:
     return rows["index"]
 
 
-def _dyes(readings: Sequence[Reading], path: Path, settings: TableSettings) -> list[str]:
+def _dyes(readings: Sequence[ChannelColumns], path: Path, settings: TableSettings) -> list[str]:
     if len(readings) == 1:
         if "," in ",".join(settings.dyes or ()):
             unused_setting("the table has one channel, and `dyes` names more; remove `dyes`", path)

@@ -1,4 +1,4 @@
-"""Reading GenePix results (GPR) of any version, and the same columns from other scanners."""
+"""ChannelColumns GenePix results (GPR) of any version, and the same columns from other scanners."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ import polars as pl
 
 from spotwise.formats.layouts.positions import read_positions
 from spotwise.formats.scans.dyes import dye_from_word
-from spotwise.formats.spot_tables.measured import Measured, Reading
+from spotwise.formats.spot_tables.foreign_table import ChannelColumns, ForeignTable
 from spotwise.formats.text.atf import read_records
 from spotwise.formats.text.table import Table, read_table
 from spotwise.model import POSITION, Flag
@@ -20,7 +20,7 @@ _SATURATED = 50
 """The percentage of saturated pixels from which a median is clipped too."""
 
 
-def read_genepix(path: Path, text: bytes, statistic: str | None) -> Measured:
+def read_genepix(path: Path, text: bytes, statistic: str | None) -> ForeignTable:
     table = read_table(path, required=POSITION, text=text)
     records = read_records(table.preamble)
     positions = read_positions(table)
@@ -42,17 +42,17 @@ def read_genepix(path: Path, text: bytes, statistic: str | None) -> Measured:
         Flag.REJECTED: (code < 0) & (code != _ABSENT) & (code != _NOT_FOUND),
     }
     spots = positions.with_columns(_pixels(table, records))
-    return Measured("GenePix", table, spots, readings, flags)
+    return ForeignTable("GenePix", table, spots, readings, flags)
 
 
-def _reading(table: Table, label: str, lasers: list[str], statistic: str | None) -> Reading:
+def _reading(table: Table, label: str, lasers: list[str], statistic: str | None) -> ChannelColumns:
     numbered = re.fullmatch(r"#?([1-4])", label)
     word = lasers[int(numbered[1]) - 1] if numbered and int(numbered[1]) <= len(lasers) else label
     dye = dye_from_word(word.strip('" '))
     wanted = [statistic] if statistic else ["Median", "Mean"]
     foreground = _counts(table, tuple(f"F{label} {name}" for name in wanted))
     background = _counts(table, (f"B{label} Median", f"B{label}", f"B{label} Mean"))
-    return Reading(f"F{label}", dye.channel if dye else None, foreground, background)
+    return ChannelColumns(f"F{label}", dye.channel if dye else None, foreground, background)
 
 
 def _counts(table: Table, titles: tuple[str, ...]) -> pl.Series:

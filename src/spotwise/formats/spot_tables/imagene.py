@@ -8,7 +8,7 @@ import polars as pl
 from spotwise.errors import InputError
 from spotwise.formats.layouts.positions import checked_positions
 from spotwise.formats.scans.dyes import dye_in_name
-from spotwise.formats.spot_tables.measured import Measured, Reading, block_numbers
+from spotwise.formats.spot_tables.foreign_table import ChannelColumns, ForeignTable, block_numbers
 from spotwise.formats.text.table import read_table
 from spotwise.model import Flag
 
@@ -24,7 +24,7 @@ def imagene_dye(header: str) -> str | None:
     return dye_in_name(image[1]) if image else None
 
 
-def read_imagene(path: Path, text: bytes, statistic: str | None) -> Measured:
+def read_imagene(path: Path, text: bytes, statistic: str | None) -> ForeignTable:
     end = re.search(rb"(?i)End Raw Data", text)
     if not end and re.search(rb"(?i)Begin Raw Data", text):
         raise InputError(path, "there is no line `End Raw Data`; the file is cut short")
@@ -33,7 +33,7 @@ def read_imagene(path: Path, text: bytes, statistic: str | None) -> Measured:
     header = "\n".join(table.preamble)
     # Automatic segmentation leaves dust out of the background, so that its mean can be trusted.
     automatic = re.search(r"(?i)Segmentation Method\W+auto", header)
-    reading = Reading(
+    reading = ChannelColumns(
         path.name,
         imagene_dye(header),
         table.numbers(f"Signal {statistic or 'Mean'}"),
@@ -58,4 +58,4 @@ def read_imagene(path: Path, text: bytes, statistic: str | None) -> Measured:
         Flag.IRREGULAR: code == _POOR,
         Flag.REJECTED: ~code.is_in([0, _POOR, *_FAINT]),
     }
-    return Measured("ImaGene", table, spots, [reading], flags, id="Gene ID")
+    return ForeignTable("ImaGene", table, spots, [reading], flags, id="Gene ID")

@@ -6,13 +6,13 @@ import polars as pl
 
 from spotwise.errors import SpotwiseError
 from spotwise.formats.layouts.positions import checked_positions
-from spotwise.formats.spot_tables.measured import Measured, Reading, block_numbers
+from spotwise.formats.spot_tables.foreign_table import ChannelColumns, ForeignTable, block_numbers
 from spotwise.formats.text.table import Table, read_table
 from spotwise.model import Flag
 from spotwise.settings.tables import TableSettings
 
 
-def read_named(path: Path, text: bytes, settings: TableSettings) -> Measured:
+def read_named(path: Path, text: bytes, settings: TableSettings) -> ForeignTable:
     channels = {
         dye: (title, getattr(settings, f"{dye}_background"))
         for dye in ("red", "green", "signal")
@@ -27,14 +27,14 @@ def read_named(path: Path, text: bytes, settings: TableSettings) -> Measured:
     table = table.without_totals(table.frame.columns[0])
     nothing = pl.zeros(len(table.frame), eager=True)
     readings = [
-        Reading(spot, dye, table.numbers(spot), table.numbers(around) if around else nothing)
+        ChannelColumns(spot, dye, table.numbers(spot), table.numbers(around) if around else nothing)
         for dye, (spot, around) in channels.items()
     ]
     flags = {}
     if settings.bad:
         cells = table.text(settings.bad).str.to_lowercase()
         flags[Flag.REJECTED] = ~cells.str.contains(r"^(0+([.,]0*)?|false|no)$")
-    return Measured("named columns", table, _positions(table, settings), readings, flags)
+    return ForeignTable("named columns", table, _positions(table, settings), readings, flags)
 
 
 def _positions(table: Table, settings: TableSettings) -> pl.DataFrame:

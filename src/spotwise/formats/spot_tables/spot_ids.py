@@ -11,7 +11,7 @@ from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.layouts.identities import kept_apart
 from spotwise.formats.layouts.kinds import spot_kind
 from spotwise.formats.spot_tables.conflict import layout_conflict
-from spotwise.formats.spot_tables.measured import Measured
+from spotwise.formats.spot_tables.foreign_table import ForeignTable
 from spotwise.formats.text.table import Table, read_table
 from spotwise.model import POSITION
 from spotwise.settings.tables import TableSettings
@@ -20,7 +20,11 @@ log = logging.getLogger(__name__)
 
 
 def spot_ids(
-    measured: Measured, settings: TableSettings, layout: Path | None, *, keep_conflict: bool = False
+    measured: ForeignTable,
+    settings: TableSettings,
+    layout: Path | None,
+    *,
+    keep_conflict: bool = False,
 ) -> pl.DataFrame:
     """`id name kind` for each row. With no ids anywhere, a spot is named for its position.
 
@@ -59,7 +63,7 @@ def spot_ids(
 
 
 def _checked(
-    spots: pl.DataFrame, measured: Measured, settings: TableSettings, layout: Path, keep: bool
+    spots: pl.DataFrame, measured: ForeignTable, settings: TableSettings, layout: Path, keep: bool
 ) -> pl.DataFrame:
     table = measured.table
     ids = table.text(settings.id or measured.id, optional=True)
@@ -86,7 +90,7 @@ def _literal(text: str) -> str:
     return re.sub(r"[\\.+()|\[\]{}^$]", r"\\\g<0>", text)
 
 
-def _words(table: Table, measured: Measured, settings: TableSettings) -> pl.DataFrame:
+def _words(table: Table, measured: ForeignTable, settings: TableSettings) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "id": table.text(settings.id or measured.id, optional=not settings.id),
@@ -96,7 +100,7 @@ def _words(table: Table, measured: Measured, settings: TableSettings) -> pl.Data
     ).with_columns(pl.col("id").fill_null(pl.col("name")))
 
 
-def _by_key(measured: Measured, settings: TableSettings, key: str, path: Path) -> pl.DataFrame:
+def _by_key(measured: ForeignTable, settings: TableSettings, key: str, path: Path) -> pl.DataFrame:
     layout = read_table(path, required=[key, settings.id or ("id", "name")])
     known, asked = layout.text(key), measured.table.text(key)
     layout.refuse(~known.is_first_distinct(), known, "is listed twice")
@@ -107,7 +111,7 @@ def _by_key(measured: Measured, settings: TableSettings, key: str, path: Path) -
     return asked.to_frame("key").join(words, "key", "left", maintain_order="left").drop("key")
 
 
-def _by_position(measured: Measured, path: Path) -> pl.DataFrame:
+def _by_position(measured: ForeignTable, path: Path) -> pl.DataFrame:
     layout, table = read_gal(path), measured.table
     sizes = pl.DataFrame(
         [(block.number, block.rows, block.columns) for block in layout.blocks],

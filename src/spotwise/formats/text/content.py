@@ -1,4 +1,4 @@
-"""What a file is, from its bytes. This module imports nothing heavy."""
+"""What a file is, from its bytes."""
 
 import hashlib
 from pathlib import Path

@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from spotwise.errors import InputError
+from spotwise.formats.text.workbook import workbook_text
 
 MAX_BYTES = 4 * 2**30
 """Of one text file, after decompression."""
@@ -36,8 +39,6 @@ def read_bytes(path: Path) -> bytes:
 
 def _as_text(raw: bytes, path: Path) -> bytes:
     if raw.startswith(_WORKBOOKS):
-        from spotwise.formats.text.workbook import workbook_text
-
         raw = workbook_text(raw, path)
     elif not raw.isascii():
         raw = _as_utf8(raw)
@@ -91,8 +92,6 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _as_utf8(raw: bytes) -> bytes:
-    from charset_normalizer import from_bytes
-
     # Identifiers and numbers look like noise to the detector, so no reading is refused as messy.
     matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     best = min(matches, key=lambda match: min(map(_ENCODINGS.index, match.could_be_from_charset)))

@@ -16,6 +16,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from python_calamine import CalamineError, CalamineWorkbook
+
 from spotwise.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -53,8 +55,6 @@ def _memory(raw: bytes) -> int:
 
 def _convert() -> None:
     """Read a workbook on standard input. Print a line of its sheets' names, then the first."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     raw = sys.stdin.buffer.read()
     for kind, limit in {
         resource.RLIMIT_DATA: _memory(raw),

@@ -1,4 +1,4 @@
-"""All of fingerprinting, from signals to the tables of results."""
+"""Oligonucleotide fingerprinting, from hybridisation signals to the tables of results."""
 
 import logging
 from collections.abc import Mapping
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from spotwise.assays.fingerprint.calls import call_fingerprints
-from spotwise.assays.fingerprint.genes import cluster_clones, cluster_means
+from spotwise.assays.fingerprint.clustering import cluster_clones, cluster_means
+from spotwise.assays.fingerprint.hybridisation import call_fingerprints
 from spotwise.assays.fingerprint.matching import match_clusters
 from spotwise.assays.fingerprint.summary import doubts, summarise
 from spotwise.errors import SpotwiseError

@@ -1,4 +1,4 @@
-"""Segments to gains, losses and copy numbers."""
+"""Copy number calling: segments to gains, losses and numbers of copies."""
 
 import logging
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from spotwise.assays.copy_number.breaks import find_breaks
+from spotwise.assays.copy_number.segmentation import find_breaks
 from spotwise.assays.copy_number.settings import CopyNumberSettings
 from spotwise.assays.genome.profiles import (
     LOCUS,

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy.special import betainc, betaln, gammaln, softmax
+from scipy.special import betainc, gammaln, softmax
+from scipy.stats import betabinom
 
 from spotwise.errors import SpotwiseError
 from spotwise.fdr import q_values
@@ -154,9 +155,7 @@ def _at_most(count: Integers, total: Integers, share: float, weight: float) -> F
     n, k = np.tril_indices(_EXACT + 1)
     a, b = share * weight, (1 - share) * weight
     table = np.zeros((_EXACT + 1, _EXACT + 1))
-    table[n, k] = np.exp(betaln(k + a, n - k + b) - betaln(a, b) - betaln(k + 1, n - k + 1)) / (
-        n + 1
-    )
+    table[n, k] = betabinom.pmf(k, n, a, b)
     small = total <= _EXACT
     chances = np.empty(len(count))
     chances[small] = table.cumsum(axis=1)[total[small], count[small]]

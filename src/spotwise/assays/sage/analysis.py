@@ -1,4 +1,4 @@
-"""All of SAGE, from libraries to the tables of results."""
+"""SAGE, from libraries of tags to the tables of results."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from spotwise.assays.sage.compare import compare_groups, effective_sizes, log_expression
+from spotwise.assays.sage.differential import compare_groups, effective_sizes, log_expression
 from spotwise.assays.sage.mapping import gene_counts, map_tags
 from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.tags import Library, tag_counts

@@ -10,7 +10,7 @@ from spotwise.model import MAX_SPOTS, Flag
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChannelColumns:
     """One channel of a table."""
 
     label: str
@@ -22,14 +22,14 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Measured:
+class ForeignTable:
     """One file. Every series has a value for each row of `table`."""
 
     program: str
     table: Table
     spots: pl.DataFrame
     """`block row column`, then `x y diameter` in pixels where they are known."""
-    readings: list[Reading]
+    readings: list[ChannelColumns]
     flags: dict[Flag, pl.Series] = field(default_factory=dict)
     id: Name = "id"
     name: Name = "name"

@@ -1,4 +1,4 @@
-"""Fingerprints to genes.
+"""Sequential k-means of fingerprints, which groups clones into genes.
 
 A library has thousands of genes, most of them with a clone or two, and the clones of one gene start
 at its 3' end and differ in length. So a gene is modelled by how far from that end each oligo first
@@ -42,7 +42,7 @@ _EMPTY = -1
 
 
 @dataclass(frozen=True)
-class Genes:
+class CloneClusters:
     labels: Integers
     """From 1, the largest first. A singleton has a cluster of its own, and 0 is an empty well."""
     confidence: Floats
@@ -75,7 +75,7 @@ class _State(NamedTuple):
     confidence: Floats
 
 
-class _Clusters(NamedTuple):
+class _ClusterStatistics(NamedTuple):
     """Each is indexed by cluster, then any reach, then any oligo, but for `quick`."""
 
     sizes: Integers
@@ -90,7 +90,7 @@ class _Clusters(NamedTuple):
     """(oligos + 1, clusters): what a signal adds to the quick score, and last its constant."""
 
 
-def cluster_clones(bound: Floats) -> Genes:
+def cluster_clones(bound: Floats) -> CloneClusters:
     """Cluster clones by the chance that each oligo bound them: clones by oligos, NaN for a gap."""
     clones, oligos = bound.shape
     rates = ((np.nansum(bound, axis=0) + 0.5) / (np.isfinite(bound).sum(axis=0) + 1)).astype("f4")
@@ -130,7 +130,7 @@ def cluster_clones(bound: Floats) -> Genes:
         if 0 < sweep < _SWEEPS - 2:
             state.labels[placed] = _merged(bound[placed], state.labels[placed], rates)
     ranks = np.argsort(np.argsort(-np.bincount(state.labels[placed]), kind="stable"))
-    return Genes(np.append(ranks + 1, 0)[state.labels], state.confidence, missed, stray)
+    return CloneClusters(np.append(ranks + 1, 0)[state.labels], state.confidence, missed, stray)
 
 
 def cluster_means(values: Floats, labels: Integers) -> tuple[Integers, Floats]:
@@ -140,12 +140,14 @@ def cluster_means(values: Floats, labels: Integers) -> tuple[Integers, Floats]:
     return sizes, (members @ values / sizes[:, None]).astype(np.float32)
 
 
-def _no_clusters(clones: int, oligos: int) -> _Clusters:
+def _no_clusters(clones: int, oligos: int) -> _ClusterStatistics:
     """Room for a cluster a clone, and for one that stays empty and stands for an unseen gene."""
     shape = clones + 1, len(_REACHES), oligos
     evidence, matches, holds = (np.zeros(shape, np.float32) for _ in range(3))
     quick = np.zeros((oligos + 1, clones + 1), np.float32)
-    return _Clusters(np.zeros(shape[0], int), evidence, np.zeros(shape[:2]), matches, holds, quick)
+    return _ClusterStatistics(
+        np.zeros(shape[0], int), evidence, np.zeros(shape[:2]), matches, holds, quick
+    )
 
 
 def _merged(bound: Floats, labels: Integers, rates: Floats) -> Integers:
@@ -191,9 +193,10 @@ def _error_rates(
     return missed, stray
 
 
+# Compiled, since each move hangs on the last: as Python, the assay takes over 100 times as long.
 @kernel
 def _sweep(
-    evidence: Floats, order: Integers, priors: _Priors, state: _State, clusters: _Clusters
+    evidence: Floats, order: Integers, priors: _Priors, state: _State, clusters: _ClusterStatistics
 ) -> Floats:
     """`evidence` is how much likelier each signal is with a match than without.
 
@@ -210,12 +213,12 @@ def _sweep(
             _count(evidence[clone], clone, 1, state, clusters)
             end = max(end, labels[clone] + 1)
     for cluster in range(end + 1):
-        _profile(cluster if cluster < end else clones, priors, clusters)
+        _update_model(cluster if cluster < end else clones, priors, clusters)
     for clone in order:
         own, signals = labels[clone], evidence[clone]
         if own != _EMPTY:
             _count(signals, clone, -1, state, clusters)
-            _profile(own, priors, clusters)
+            _update_model(own, priors, clusters)
         _shortlist(signals, clusters.quick, end, scores, picks)
         blank = _fits(signals, picks, holds, fits)
         best, paired = -1, 0.0
@@ -252,7 +255,7 @@ def _sweep(
                 cluster += 1
         labels[clone], end = cluster, max(end, cluster + 1)
         _count(signals, clone, 1, state, clusters)
-        _profile(cluster, priors, clusters)
+        _update_model(cluster, priors, clusters)
     return tally
 
 
@@ -302,7 +305,9 @@ def _fits(signals: Floats, picks: Integers, holds: Floats, fits: Floats) -> floa
 
 
 @kernel
-def _count(signals: Floats, clone: int, sign: int, state: _State, clusters: _Clusters) -> None:
+def _count(
+    signals: Floats, clone: int, sign: int, state: _State, clusters: _ClusterStatistics
+) -> None:
     """Add a clone to its cluster, or take it out."""
     cluster, reaches = state.labels[clone], state.reaches[clone]
     evidence, matches = clusters.evidence[cluster], clusters.matches[cluster]
@@ -320,7 +325,7 @@ def _count(signals: Floats, clone: int, sign: int, state: _State, clusters: _Clu
 
 
 @kernel
-def _profile(cluster: int, priors: _Priors, clusters: _Clusters) -> None:
+def _update_model(cluster: int, priors: _Priors, clusters: _ClusterStatistics) -> None:
     """Work out a cluster's `holds` and `quick`.
 
     In the model a clone holds an oligo or does not, but a near match binds some of the time. So the

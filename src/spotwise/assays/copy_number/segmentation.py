@@ -1,6 +1,6 @@
-"""Where the level of the ratios changes.
+"""Circular binary segmentation: the breakpoints at which the level of the ratios changes.
 
-The statistic is that of circular binary segmentation (Olshen et al. 2004,
+The statistic is that of Olshen et al. (2004,
 doi:10.1093/biostatistics/kxh008). It is searched on a grid of widths and then refined, and judged
 by its tail approximation in place of permutations, so a search takes linear time. Real arrays
 also have waves, which that test takes for changes; breaks that waves explain are undone.
@@ -14,6 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from spotwise.assays.genome.profiles import probe_noise
+from spotwise.assays.robust import robust_sd
 from spotwise.model import Floats, Integers
 
 _ALPHA = 0.01
@@ -141,6 +142,6 @@ def _wavy_error(sums: Floats, breaks: Integers, noise: float) -> Error:
     for width in widths:
         step = max(width // 2, len(sums) // 20_000, 1)
         totals = rest[width::step] - rest[:-width:step]
-        spreads.append(np.median(np.abs(totals)) / 0.6745 / math.sqrt(width))
+        spreads.append(robust_sd(totals) / math.sqrt(width))
     scales = np.maximum.accumulate(np.maximum(spreads, noise))
     return lambda width: float(np.interp(width, widths, scales)) / math.sqrt(width)

@@ -1,11 +1,12 @@
-"""From the two alleles' intensities to calls, with their confidence."""
+"""Genotype calling: the two alleles' intensities to calls, with their confidence."""
 
 import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spotwise.assays.genotype.levels import (
+from spotwise.assays.genotype.mixture import CENTRE, SHARE, SPREAD, WIDTH, genotype_odds
+from spotwise.assays.genotype.normalisation import (
     Levels,
     allele_steps,
     balance,
@@ -13,7 +14,6 @@ from spotwise.assays.genotype.levels import (
     look_logged,
     quantile_of,
 )
-from spotwise.assays.genotype.mixture import CENTRE, SHARE, SPREAD, WIDTH, genotype_odds
 from spotwise.assays.genotype.settings import GenotypeSettings
 from spotwise.errors import SpotwiseError
 from spotwise.model import Array, Booleans, Floats, Integers

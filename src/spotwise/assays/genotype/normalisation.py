@@ -1,4 +1,4 @@
-"""Each sample's backgrounds and gains, taken from its own homozygotes.
+"""Normalisation: each sample's backgrounds and gains, taken from its own homozygotes.
 
 Loess and quantiles will not do: the ratios are the signal, and one allele may be rare throughout.
 """

@@ -1,4 +1,4 @@
-"""Each probe's variance, moderated towards that of the probes of its brightness."""
+"""Moderated variances: each probe's, drawn towards that of the probes of its brightness."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _MAX_BINS = 30
 
 
 @dataclass(frozen=True)
-class Noise:
+class ProbeVariances:
     levels: Floats
     typical: Floats
     """The variance at each of `levels`."""
@@ -29,7 +29,7 @@ class Noise:
         return self.trend(levels) * self.factors[:, None]
 
 
-def fit_noise(residuals: Floats, levels: Floats, degrees: Integers) -> Noise:
+def fit_variances(residuals: Floats, levels: Floats, degrees: Integers) -> ProbeVariances:
     """From (probes, samples) residuals, with NaN for gaps."""
     squares = np.nansum(residuals**2, axis=1)
     used = np.flatnonzero((degrees > 0) & (squares > 1e-20))
@@ -44,7 +44,7 @@ def fit_noise(residuals: Floats, levels: Floats, degrees: Integers) -> Noise:
     typical = np.array([fit_prior(variances[probes], degrees[probes] * 1.0)[0] for probes in bins])
     ratios = variances / np.interp(levels, knots, typical)
     factors, total = moderate(ratios, degrees * 1.0, used)
-    return Noise(knots, typical, factors, total)
+    return ProbeVariances(knots, typical, factors, total)
 
 
 def moderate(variances: Floats, degrees: Floats, used: Integers) -> tuple[Floats, Floats]:
