@@ -170,7 +170,9 @@ def test_every_parameter_is_documented(name):
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-@pytest.mark.parametrize("odd", [None, 3, "x", [], [1], {}, {"a": [1]}, VALUES[:1], INDEXED[:0], object()])
+@pytest.mark.parametrize(
+    "odd", [None, 3, "x", [], [1], {}, {"a": [1]}, VALUES[:0], INDEXED[:0], object()]
+)
 def test_wrong_arguments_are_never_a_crash(name, odd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     function = getattr(api, name)

@@ -126,7 +126,7 @@ def as_matrix(value: Any, name: str) -> pl.DataFrame:
     wanted = f"genes by samples: {_TABLE}, a 2-D array, or a file's path"
     if isinstance(value, list | np.ndarray) and not getattr(getattr(value, "dtype", 0), "names", 0):
         try:
-            values = np.ma.filled(np.ma.asarray(value, dtype=float), np.nan)
+            values: Array = np.ma.filled(np.ma.asarray(value, dtype=float), np.nan)
             titles = [str(n) for n in range(values.shape[1])]
             value = pl.DataFrame(values, schema=titles, orient="row")
         except (TypeError, ValueError, IndexError):
@@ -212,7 +212,9 @@ def as_slides(value: object) -> list[Slide]:
         if not {row.get("verdict") for row in rows} <= {None, "pass", "fail"}:
             raise SpotwiseError("a `verdict` in `slides` must be `pass`, `fail` or empty")
         value = [
-            Slide(row["slide"], (), None, *map(row.get, ("cy3", "cy5")), verdict=row.get("verdict"))
+            Slide(
+                row["slide"], (), None, row.get("cy3"), row.get("cy5"), verdict=row.get("verdict")
+            )
             for row in rows
         ]
     slides = [checked(one, Slide, "slides", wanted) for one in as_list(value, "slides", wanted)]
