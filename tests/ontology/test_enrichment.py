@@ -285,7 +285,7 @@ def test_random_clusters_are_rarely_enriched(yeast):
 def test_shuffled_symbols_give_no_term(data, tmp_path):
     folder, output = data.parent / "faults" / "go-background", tmp_path / "terms.tsv"
     if not folder.is_dir():
-        pytest.skip(f"there is no {folder}")
+        pytest.skip(f"the public data is not at {folder}")
     files = {
         "annotations": folder / "bp.gmt.gz",
         "probes": folder / "probes_shuffled.tsv",

@@ -1,11 +1,10 @@
-"""A setting that would change nothing is refused, unless it spells out its default."""
+"""A setting that would change nothing is named by a project, and refused by a command."""
 
 from pathlib import Path
 
 import pytest
 
 from spotwise.cli import main
-from spotwise.errors import SpotwiseError
 from spotwise.project.opening import open_project
 from spotwise.settings.cluster import ClusterSettings
 
@@ -43,9 +42,27 @@ def opened(project, start, config):
         ("scans", "assay: chip\nreport: {fdr: 0.1}", "report.fdr"),
     ],
 )
-def test_an_unused_setting_is_refused_by_name(project, start, config, key):
-    with pytest.raises(SpotwiseError, match=f"`{key}` does not apply, since"):
-        opened(project, start, config)
+def test_an_unused_setting_is_named_once(project, start, config, key):
+    (note,) = opened(project, start, config).unused
+    assert f"`{key}` does not apply, since" in note
+
+
+@pytest.mark.parametrize(
+    ("config", "key"),
+    [
+        ("normalize: {controls: GAPDH}", "controls"),
+        ("normalize: {within: median, span: 0.5}", "span"),
+        ("clusters: {tree: {method: hierarchical, k: 3, seed: 1}}", "seed"),
+        ("go: {organism: yeast, permutations: 200}", "permutations"),
+        ("go: {organism: yeast, slim: go.obo, processes: false}", "slim"),
+        ("assay: protein\nprotein: {dilutions: [1, 2], min_fold: 3}", "min_fold"),
+    ],
+)
+def test_a_setting_that_its_section_has_no_use_for_reaches_no_job(project, config, key):
+    found = opened(project, "scans", config)
+    (note,) = found.unused
+    assert f"`{key}`" in note
+    assert f"'{key}'" not in str(found.config.model_dump(exclude_defaults=True))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +78,7 @@ def test_an_unused_setting_is_refused_by_name(project, start, config, key):
     ],
 )
 def test_defaults_and_settings_that_apply_pass(project, start, config):
-    assert bool(opened(project, start, config).slides) == (start != "matrix")
+    assert opened(project, start, config).unused == ()
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ dependencies:
   - pyyaml >=6
   - requests >=2.32
   - rich >=14
+  - scikit-image >=0.26
   - scikit-learn >=1.7
   - scipy >=1.15
   - threadpoolctl >=3.5

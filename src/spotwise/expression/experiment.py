@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.expression.check.verdicts import decide, examine_slides, log_verdicts, used_slides
 from spotwise.expression.design import Design, surviving_design
 from spotwise.expression.gather import GatheredSlides, gather_slides
@@ -145,7 +145,7 @@ def model_experiment(
             doubts[n] = POSSIBLE_SWAP
 
     if measured.one_channel and settings.dye_bias == "fit":
-        raise SpotwiseError("`dye_bias: fit` does not apply to one-channel slides; remove it")
+        unused_setting("`dye_bias: fit` does not apply to one-channel slides; remove it")
     has_dye = settings.dye_bias != "none" and not measured.one_channel
     between, dye_variance = _shared_variances(values, own, weights, design.pairs, has_dye)
     if has_dye and settings.dye_bias == "fit":

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import polars as pl
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
 from spotwise.expression.overstated import lower_backgrounds
@@ -51,7 +51,7 @@ def normalize_slide(
         values = _two_channels(spots, settings, keep_unusable)
     elif "signal" in spots:
         if settings.within not in ("auto", "none") or settings.span != NormalizeSettings().span:
-            raise SpotwiseError(
+            unused_setting(
                 "this slide has one channel, and so no dye bias for `within` or `span` to act on; "
                 "remove them, and use `between` to match the slides to each other"
             )

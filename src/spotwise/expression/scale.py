@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.expression.columns import LARGEST_LOG, MIN_VALUES, check_columns, missing_value_codes
 from spotwise.model import Floats
 from spotwise.settings.tables import MatrixSettings
@@ -66,7 +66,7 @@ def as_log2(
     if scale == "auto":
         scale, source = _decide(values), "judged from the values"
     if settings.floor and scale != "linear":
-        raise SpotwiseError(f"`floor` is for linear values, and these are {scale}; remove it")
+        unused_setting(f"`floor` is for linear values, and these are {scale}; remove it")
 
     if scale in _TO_LOG2:
         _refuse_impossible_logs(columns, scale)

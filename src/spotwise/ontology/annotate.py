@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 from scipy.sparse import csr_array
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.ontology.graph import current_terms, incidence, propagate, resolve_ids
 from spotwise.ontology.matching import counted, examples, gene_ids
 
@@ -102,7 +102,7 @@ def _with_evidence(rows: pl.DataFrame, only: str | None, exclude: str | None) ->
     code = pl.col("evidence").fill_null("")
     if only:
         if "ND" in (codes := _codes(only, present)):
-            raise SpotwiseError(
+            unused_setting(
                 "`ND` marks genes with no data, which never count; remove it from `evidence`"
             )
         rows = rows.filter(code.is_in(codes))

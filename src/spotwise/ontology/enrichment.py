@@ -8,7 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from spotwise import fdr
-from spotwise.errors import SpotwiseError
+from spotwise.errors import SpotwiseError, unused_setting
 from spotwise.ontology.annotate import GeneTerms
 from spotwise.ontology.graph import parent_matrix, resolve_ids, with_ancestors
 from spotwise.ontology.measured import BREADTHS, Lookup, breadths, look_up, terms_of
@@ -143,11 +143,12 @@ def _tests(
     else:
         parents = parent_matrix(known.terms, resolve_ids(ontology))
         if not (measured @ parents).nnz:
-            raise SpotwiseError(
+            unused_setting(
                 f"the test `{settings.test}` needs terms that have parents in an ontology, and "
                 "these gene sets have none; use `classic`"
             )
-        if settings.test == "elim":
+            score = classic(member, population)
+        elif settings.test == "elim":
             score = elim(member, population, with_ancestors(parents[tested], parents)[:, tested])
         else:
             score = parent_child(member, population, measured @ parents[tested].T)

@@ -7,7 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, SpotwiseError, reporting_unused, unused_setting
 from spotwise.expression.design import Design, group_design, one_channel_design, two_channel_design
 from spotwise.formats.matrices.matrix import read_matrix
 from spotwise.formats.sheets.corrections import corrected_slides, read_corrections
@@ -73,12 +73,21 @@ class Project:
     untested: str | None = None
     """Why there are no contrasts."""
     is_demo: bool = False
+    unused: tuple[str, ...] = ()
+    """A sentence on each setting that has no effect."""
 
 
 def open_project(
     config_files: Sequence[Path], overrides: Mapping[str, Any], *, own_config: bool = True
 ) -> Project:
     """`config_files` replace config/config.yaml, and `overrides` go over either."""
+    unused: list[str] = []
+    with reporting_unused(unused.append):
+        project = _open(config_files, overrides, own_config)
+    return replace(project, unused=tuple(dict.fromkeys(unused)))
+
+
+def _open(config_files: Sequence[Path], overrides: Mapping[str, Any], own_config: bool) -> Project:
     if own_config and not config_files and CONFIG.is_file():
         config_files = [CONFIG]
     if not config_files and not overrides:
@@ -188,10 +197,10 @@ def _imported(slides: Sequence[Slide], config: Config) -> tuple[str, ...]:
             problem = f"slide {slide.name} has both a scan and a table; give it one kind of file"
             raise InputError(config.samples, problem)
         if slide.turn or slide.mirror:
-            raise InputError(
-                config.samples,
+            unused_setting(
                 f"`turn` and `mirror` apply to scans, and slide {slide.name} is a spot table; "
                 "turn its scan in the program that made the table",
+                config.samples,
             )
         first = owners.setdefault(slide.files[0].resolve(), slide.name)
         if first != slide.name and not config.tables.one_table:

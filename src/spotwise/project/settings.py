@@ -72,7 +72,9 @@ class GoSource(Settings):
         if self.slim and not (self.organism or self.ontology):
             raise ValueError("`slim` needs `ontology`")
         if self.slim and not self.processes:
-            raise ValueError("`slim` is not used with `processes: false`; remove one of them")
+            self._drop_unused(
+                "slim", "`slim` is not used with `processes: false`; remove one of them"
+            )
         return self
 
 

@@ -1,8 +1,8 @@
-"""Settings that no job of a project would read. Each is an error, unless it has its default."""
+"""Settings that no job of a project would read. Each is reported, unless it has its default."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import unused_setting
 from spotwise.model import Slide
 from spotwise.project.assays import assay_of
 from spotwise.project.settings import Config
@@ -13,7 +13,7 @@ _WITHIN_A_SLIDE = tuple(f"normalize.{key}" for key in NormalizeSettings.model_fi
 
 
 def refuse_unused(config: Config, slides: Mapping[str, Slide], imported: Sequence[str]) -> None:
-    """Raise at the first setting that differs from its default and would change nothing.
+    """Report each setting that differs from its default and would change nothing.
 
     Parameters
     ----------
@@ -26,9 +26,10 @@ def refuse_unused(config: Config, slides: Mapping[str, Slide], imported: Sequenc
     """
     given = list(_changed(config))
     for unused, keys, why in _rules(config, slides, imported):
-        for key in given if unused else ():
+        for key in list(given) if unused else ():
             if key in keys or key.partition(".")[0] in keys:
-                raise SpotwiseError(f"`{key}` does not apply, since {why}; remove it")
+                unused_setting(f"`{key}` does not apply, since {why}; remove it")
+                given.remove(key)
 
 
 def _rules(

@@ -90,11 +90,3 @@ class ProjectResults:
     corrections: Remarked = field(default_factory=Remarked)
     corrections_file: str = ""
     """Where the user is to put a saved corrections file."""
-
-
-# The shorter names by which the `report` command imports these.
-Clustering = ClusteringResults
-Contrast = ContrastResults
-Enrichment = EnrichmentResults
-SampleClustering = SampleClusteringResults
-Results = ProjectResults

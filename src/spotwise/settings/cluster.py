@@ -93,10 +93,9 @@ class ClusterSettings(Settings):
         fixed_cut = self.method in TREE_METHODS and (self.k, self.height) != (None, None)
         fixed_graph = self.method in ("cast", "hcs") and self.threshold is not None
         if self.seed and (fixed_cut or fixed_graph):
-            raise PydanticCustomError(
+            self._drop_unused(
                 "seed",
-                "method {method} makes no random choice with these settings; remove `seed`",
-                {"method": self.method},
+                f"method {self.method} makes no random choice with these settings; remove `seed`",
             )
         if self.grid_rows and (self.k is None or self.k % self.grid_rows):
             raise PydanticCustomError("grid", "`grid_rows` needs a `k` that is a multiple of it")

@@ -33,9 +33,9 @@ class NormalizeSettings(Settings):
 
     @model_validator(mode="after")
     def _all_used(self) -> Self:
-        defaults = NormalizeSettings.model_fields
-        if self.controls != defaults["controls"].default and self.within != "control":
-            raise ValueError("`controls` is used only by `within: control`; set that, or remove it")
-        if self.span != defaults["span"].default and self.within in ("median", "none"):
-            raise ValueError(f"`within: {self.within}` fits no curve; remove `span`")
+        if self.within != "control":
+            why = "`controls` is used only by `within: control`; set that, or remove it"
+            self._drop_unused("controls", why)
+        if self.within in ("median", "none"):
+            self._drop_unused("span", f"`within: {self.within}` fits no curve; remove `span`")
         return self

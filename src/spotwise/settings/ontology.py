@@ -44,9 +44,8 @@ class EnrichSettings(AnnotationSettings):
 
     @model_validator(mode="after")
     def _draws_need_permutation(self) -> Self:
-        changed = self.model_dump(include={"permutations", "seed"}, exclude_defaults=True)
-        if changed and self.correction != "permutation":
-            raise ValueError(
-                f"`{min(changed)}` is only for the correction `permutation`; use that or remove it"
+        for key in ("permutations", "seed") if self.correction != "permutation" else ():
+            self._drop_unused(
+                key, f"`{key}` is only for the correction `permutation`; use that or remove it"
             )
         return self

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.assays.chip.regions import find_binding
+from spotwise.assays.chip.analysis import find_binding
 from spotwise.assays.chip.settings import ChipSettings
 from spotwise.assays.genome.files import read_genes
 from spotwise.assays.genome.tracks import bedgraph_name, write_bed, write_bedgraph

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.assays.copy_number.calls import call_copy_numbers
+from spotwise.assays.copy_number.analysis import call_copy_numbers
 from spotwise.assays.copy_number.settings import CopyNumberSettings
 from spotwise.assays.genome.tracks import write_bed, write_seg
 from spotwise.formats.text.output import refuse_overwrite, write_tsv

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from pathlib import Path
 
-from spotwise.assays.fingerprint.analyse import Fingerprinting, analyse_fingerprints
+from spotwise.assays.fingerprint.analysis import Fingerprinting, analyse_fingerprints
 from spotwise.assays.fingerprint.files import read_oligos
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.formats.matrices.matrix import read_matrix

@@ -7,11 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.assays.genotype import tables as describe
-from spotwise.assays.genotype.calls import call_genotypes
+from spotwise.assays.genotype.analysis import call_genotypes
 from spotwise.assays.genotype.files import read_alleles, read_males, read_sites
 from spotwise.assays.genotype.settings import GenotypeSettings
 from spotwise.assays.genotype.vcf import placed_sites, write_vcf
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, SpotwiseError, unused_setting
 from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.model import Floats
 from spotwise.steps.measured import read_used
@@ -53,7 +53,7 @@ def genotype(
     chromosomes = describe.plain_names(places["chromosome"])
     if sites and sexes and not chromosomes.is_in(["X", "Y"]).any():
         problem = "no chromosome is named X or Y, so `sexes` would not be used"
-        raise InputError(sites, f"{problem}; name them by letter, not by number, or remove `sexes`")
+        unused_setting(f"{problem}; name them by letter, not by number, or remove `sexes`", sites)
     ploidy = describe.ploidy_of(chromosomes, male, settings.haploid)
 
     result = call_genotypes(a, b, settings, ploidy, chromosomes.to_numpy())
@@ -92,7 +92,7 @@ def _intensities(
     if len(tables) != 2 or verdicts:
         raise SpotwiseError("give two tables, for alleles A and B, or spot tables with --slides")
     if settings.allele_a != "red":
-        raise SpotwiseError("`allele_a` is for slides; of two tables, the first is allele A")
+        unused_setting("`allele_a` is for slides; of two tables, the first is allele A")
     first, b = read_alleles(*tables)
     return first.sites, first.samples, first.values, b
 

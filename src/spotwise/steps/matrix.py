@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import polars.selectors as cs
 
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, SpotwiseError, unused_setting
 from spotwise.expression.between import normalize_columns
 from spotwise.expression.scale import Scaled, as_log2
 from spotwise.formats.matrices.log_base import is_log10, refuse_mixed_bases
@@ -51,10 +51,10 @@ def read_log2(
     if _is_finished(path):
         as_written = settings in (MatrixSettings(), MatrixSettings(scale="log2"))
         if not as_written or between.between not in ("auto", "none"):
-            raise InputError(
-                path,
+            unused_setting(
                 "this result is in log2 and normalised as its project's config says; set `scale`, "
                 "`floor` and `between` there, or work on a copy of the file",
+                path,
             )
         return read_expression(path)
     text = read_text(path)

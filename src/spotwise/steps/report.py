@@ -32,11 +32,11 @@ from spotwise.formats.sheets.samples import excluded_slides, read_samples
 from spotwise.formats.text.output import atomic, discard, refuse_overwrite
 from spotwise.model import Slide
 from spotwise.report.results import (
-    Clustering,
-    Contrast,
-    Enrichment,
-    Results,
-    SampleClustering,
+    ClusteringResults,
+    ContrastResults,
+    EnrichmentResults,
+    ProjectResults,
+    SampleClusteringResults,
     SlideResults,
 )
 from spotwise.report.web.page import file_beside, make_report
@@ -92,7 +92,7 @@ def report(
     views = (read_view(results / "slides" / slide.name / "view.zip") for slide in slides)
     records = [read_record(results / "provenance" / f"{name}.json") for name in job]
     scale = [line for one in records if one.command == "import-matrix" for line in one.decisions]
-    found = Results(
+    found = ProjectResults(
         slides=[
             SlideResults(slide, view, *verdict)
             for slide, view, verdict in zip(slides, views, verdicts, strict=True)
@@ -162,38 +162,38 @@ def _warnings(jobs: Sequence[str]) -> list[str]:
     return [line.removeprefix(WARNING) for line in lines]
 
 
-def _read_clustering(results: Path, name: str, *, with_terms: bool) -> Clustering:
+def _read_clustering(results: Path, name: str, *, with_terms: bool) -> ClusteringResults:
     folder = results / "clusters" / name
     members = read_members(folder / "clusters.tsv")
     if "gene" not in members:
         raise SpotwiseError(f"{folder} holds clusters of samples; name it with --sample-clusters")
     terms = _read_enrichment(results / "enrichment", name, named=True) if with_terms else None
     trees = (_read_tree(folder / "treeview" / f"clustered.{kind}") for kind in ("gtr", "atr"))
-    return Clustering(name, members, read_quality(folder / "quality.tsv"), terms, *trees)
+    return ClusteringResults(name, members, read_quality(folder / "quality.tsv"), terms, *trees)
 
 
 def _read_tree(path: Path) -> pl.DataFrame | None:
     return read_merges(path) if path.exists() and path.stat().st_size else None
 
 
-def _read_contrast(results: Path, name: str, *, with_terms: bool) -> Contrast:
+def _read_contrast(results: Path, name: str, *, with_terms: bool) -> ContrastResults:
     genes = read_changes(results / "differential" / f"{name}.tsv")
     folder = results / "enrichment" / "contrasts"
-    return Contrast(name, genes, _read_enrichment(folder, name) if with_terms else None)
+    return ContrastResults(name, genes, _read_enrichment(folder, name) if with_terms else None)
 
 
-def _read_enrichment(folder: Path, name: str, *, named: bool = False) -> Enrichment:
+def _read_enrichment(folder: Path, name: str, *, named: bool = False) -> EnrichmentResults:
     file = f"{name}.tsv"
-    return Enrichment(
+    return EnrichmentResults(
         read_terms(folder / file),
         read_items(folder / "summary" / file),
         read_cluster_names(folder / "names" / file) if named else None,
     )
 
 
-def _read_sample_clustering(results: Path, name: str) -> SampleClustering:
+def _read_sample_clustering(results: Path, name: str) -> SampleClusteringResults:
     folder = results / "clusters" / name
     members = read_members(folder / "clusters.tsv")
     if "sample" not in members:
         raise SpotwiseError(f"{folder} holds clusters of genes; name it with --clusters")
-    return SampleClustering(name, members, read_quality(folder / "quality.tsv"))
+    return SampleClusteringResults(name, members, read_quality(folder / "quality.tsv"))

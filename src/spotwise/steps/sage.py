@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from spotwise.assays.sage.analyse import Sage, analyse_sage
+from spotwise.assays.sage.analysis import Sage, analyse_sage
 from spotwise.assays.sage.files import library_name, read_tag_counts
 from spotwise.assays.sage.settings import SageSettings
 from spotwise.assays.sage.tags import Library, library_from_counts, library_from_reads
-from spotwise.errors import InputError, SpotwiseError
+from spotwise.errors import InputError, SpotwiseError, unused_setting
 from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.formats.text.sequences import holds_sequences, read_sequences, read_transcripts
 
@@ -34,8 +34,8 @@ def sage(
     for_reads = settings.model_dump(
         include={"min_quality", "repeated_ditags"}, exclude_defaults=True
     )
-    if for_reads and not any(map(holds_sequences, libraries)):
-        raise SpotwiseError(f"`{min(for_reads)}` is for reads, and these are tag counts; remove it")
+    for key in for_reads if not any(map(holds_sequences, libraries)) else ():
+        unused_setting(f"`{key}` is for reads, and these are tag counts; remove it")
     named: dict[str, Library] = {}
     for path in libraries:
         for name, library in _read(path, settings):
@@ -55,7 +55,7 @@ def _read(path: Path, settings: SageSettings) -> Iterator[tuple[str, Library]]:
     reads = read_sequences(path)
     asked = settings.min_quality not in (0, SageSettings().min_quality)
     if asked and not reads["quality"].count():
-        raise InputError(path, "has no qualities for `min_quality`; give its .qual file or FASTQ")
+        unused_setting(f"{path} has no qualities for `min_quality`; give its .qual file or FASTQ")
     try:
         yield library_name(path), library_from_reads(reads, settings)
     except SpotwiseError as error:

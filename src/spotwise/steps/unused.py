@@ -1,6 +1,6 @@
 """A flag that a command would ignore is an error."""
 
-from spotwise.errors import SpotwiseError
+from spotwise.errors import unused_setting
 from spotwise.settings.base import Settings
 
 
@@ -16,4 +16,4 @@ def refuse_flags(why: str, *groups: Settings | None) -> None:
     """
     for settings in filter(None, groups):
         for name in settings.model_dump(exclude_defaults=True):
-            raise SpotwiseError(f"--{name.replace('_', '-')} does not apply: {why}; remove it")
+            unused_setting(f"--{name.replace('_', '-')} does not apply: {why}; remove it")

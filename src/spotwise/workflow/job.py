@@ -14,6 +14,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from spotwise import __version__
+from spotwise.errors import reporting_unused
 from spotwise.formats.results.provenance import Record, write_record
 from spotwise.model import Slide
 from spotwise.settings.base import Settings
@@ -23,6 +24,8 @@ from spotwise.threads import thread_count
 from spotwise.workflow.checksums import cached_sha256
 from spotwise.workflow.stale import withdraw_readers
 from spotwise.workflow.written import job_of, listing
+
+log = logging.getLogger(__name__)
 
 _LIBRARIES = {
     "numpy": "numpy",
@@ -76,7 +79,10 @@ def run_and_record(request: Request) -> None:
         logging.getLogger("spotwise").addHandler(decisions)
         try:
             limited = request.step in ONE_BLAS_THREAD and thread_count() > 1
-            with threadpool_limits(1, "blas") if limited else nullcontext():
+            with (
+                threadpool_limits(1, "blas") if limited else nullcontext(),
+                reporting_unused(log.warning),
+            ):
                 step(**request.arguments)
         finally:
             logging.getLogger("spotwise").removeHandler(decisions)

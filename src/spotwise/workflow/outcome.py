@@ -80,6 +80,7 @@ class Outcome:
             lines += [line for line in log_lines(_REPORT_LOG) if not line.startswith(WARNING)]
             lines.append(f"The report is {Path(REPORT).absolute()}")
         else:
+            lines += [f"note: {note}" for note in plan.project.unused]
             lines.append(f"The results are in {Path(REPORT).parent.absolute()}")
         return lines + _kept_lines()
 

@@ -62,6 +62,7 @@ class Plan:
         )
         self.values = project.values if self.has_expression else ""
         self.notes = [note for note in (project.is_demo and _DEMO, self.config.note) if note]
+        self.notes += project.unused
         if assay.contrasts and project.untested:
             self.notes.append(f"Differential expression was skipped: {project.untested}.")
         if clusters and self._too_few:

@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from spotwise.errors import InputError
-from spotwise.formats.scans.dyes import WAVELENGTHS
 from spotwise.formats.layouts.identities import kept_apart
-from spotwise.formats.text.output import write_tsv
 from spotwise.formats.layouts.positions import read_positions
 from spotwise.formats.results.written import read_written
+from spotwise.formats.scans.dyes import WAVELENGTHS
+from spotwise.formats.text.output import write_tsv
 from spotwise.formats.text.table import Table, read_table
 from spotwise.model import POSITION
 

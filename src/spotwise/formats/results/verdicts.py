@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from spotwise.formats.text.output import write_tsv
 from spotwise.formats.results.written import read_written
+from spotwise.formats.text.output import write_tsv
 from spotwise.model import Verdicts
 
 _SLIDES = pl.Schema(
