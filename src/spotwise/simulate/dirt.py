@@ -1,13 +1,14 @@
-"""Everything in a picture that is not a spot: dust, scratches, smears, bubbles and the label."""
+"""Everything in a picture that is not a spot: dirt, labels and spots of no layout."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from spotwise.model import Array, Floats
 from spotwise.simulate.deposits import Deposits, deposits
-from spotwise.simulate.printing import LABEL_PITCHES, Placement
+from spotwise.simulate.printing import LABEL_PITCHES, LETTERING_PITCHES, Placement
 from spotwise.simulate.spec import SlideSpec
 
 
@@ -43,7 +44,53 @@ def make_dirt(
         kept[np.hypot(placement.x - centre.real, placement.y - centre.imag) < radius] *= 0.15
     if spec.label:
         dirt.extend(_label(spec, height, width, rng))
+    for start in anywhere(spec.fibres):
+        path = _wander(start, rng.uniform(2, 8) * spec.pitch, 0.7, 0.09, rng)
+        dirt.append(_stroke(spec, path, rng.uniform(1.5, 3), rng.lognormal(9, 0.6), rng))
+    strays = anywhere(spec.stray_spots)
+    dirt.append(_like_spots(spec, strays, rng.uniform(0.5, 1.1, strays.size), 3, rng))
+    references = _reference_places(spec, placement, rng)
+    dirt.append(_like_spots(spec, references, 1.0, 5, rng))
+    if spec.lettering:
+        dirt.append(_lettering(spec, height, width, rng))
     return dirt, kept
+
+
+def _like_spots(
+    spec: SlideSpec, places: Array, size: Floats | float, level: float, rng: np.random.Generator
+) -> Deposits:
+    """Drops with `size` times the diameter of a spot, and about `level` times its brightness."""
+    glow = level * spec.brightness * rng.lognormal(0, 0.4, (places.size, spec.channels))
+    return deposits(places.real, places.imag, size * spec.diameter, glow, rng, ellipticity=0.1)
+
+
+def _reference_places(spec: SlideSpec, placement: Placement, rng: np.random.Generator) -> Array:
+    """A group on either side, two pitches apart within it, as if the lattice went on."""
+    rank, side = np.divmod(np.arange(spec.reference_spots), 2)
+    out = (rng.uniform(2.5, 3.5) + (rank % 4 == 3)) * spec.pitch_x
+    x = np.where(side, placement.x.max() + out, placement.x.min() - out)
+    down = 2 * (rank - 2 * (rank % 4 == 3)) - spec.reference_spots / 4 + rng.uniform(0, 1, 2)[side]
+    return np.asarray(x + 1j * (placement.y.mean() + down * spec.pitch_y))
+
+
+def _lettering(spec: SlideSpec, height: int, width: int, rng: np.random.Generator) -> Deposits:
+    """A barcode and digits that read upward. Small digits are about the size of spots."""
+    room = int((LETTERING_PITCHES - 1) * spec.pitch_x)
+    label = Image.new("L", (height, room))
+    pen = ImageDraw.Draw(label)
+    module = max(round(spec.pitch_x / 6), 1)
+    edges = height // 10 + module * rng.integers(1, 4, height).cumsum()
+    edges = edges[edges < 0.9 * height]
+    for start, stop in zip(edges[::2], edges[1::2], strict=False):
+        pen.rectangle((start, 0.05 * room, stop - 1, 0.5 * room), fill=255)
+    size = rng.uniform(1.2, 3) * spec.pitch_x
+    digits = "".join(map(str, rng.integers(0, 10, max(int(1.3 * height / size), 1))))
+    pen.text((height / 2, 0.75 * room), digits, 255, ImageFont.load_default(size), "mm")
+    cover = np.rot90(np.asarray(label)) / 255
+    y, x = np.nonzero(cover)
+    # A deposit two pixels across has an area of pi.
+    ink = rng.uniform(20_000, 50_000) / np.pi * cover[y, x, None] * np.ones(spec.channels)
+    return deposits(x + float(width - room), y.astype(float), 2.0, ink, rng)
 
 
 def _colours(spec: SlideSpec, count: int, rng: np.random.Generator) -> Floats:

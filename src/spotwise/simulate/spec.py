@@ -1,6 +1,7 @@
 """What a simulated slide is like, and the named conditions that tests and benchmarks use."""
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Literal
 
 WAVELENGTHS = {"red": 635, "green": 532, "blue": 488, "yellow": 594}
@@ -18,6 +19,8 @@ class SlideSpec:
     block_columns: int = 4
     rows: int = 16
     columns: int = 18
+    group_rows: tuple[int, ...] = ()
+    """Rows of spots in each row of blocks, in turn, where some have fewer than `rows`."""
     array_rows: int = 1
     array_columns: int = 1
     """Each array has all the blocks above. Blocks are numbered array by array."""
@@ -41,6 +44,14 @@ class SlideSpec:
     """Whether the layout lists the unprinted rows and row ends as empty, or as genes."""
     landmarks: bool = False
     """Bright controls in three corners of each block."""
+    landmark_frame: bool = False
+    """Bright controls at every third position of each block's border, and around its corners."""
+    landmark_rows: tuple[int, ...] = ()
+    """Rows that are empty but for a bright control at each end."""
+    replicates: int = 1
+    """Neighbours along a row that hold the same gene."""
+    duplicate_blocks: bool = False
+    """Every block holds the genes of the first."""
 
     # What the printer does.
     rotation: float = 0.2
@@ -51,6 +62,14 @@ class SlideSpec:
     """The farthest, in pitches along each axis, that a block lies from its place."""
     jitter: float = 0.045
     """Standard deviation of a spot's position along each axis, in pitches."""
+    drift_x: float = 0.0
+    drift_y: float = 0.0
+    """How much longer a block's last step is than its first, as a share. The layout has the
+    mean pitch."""
+    distortion: float = 0.0
+    """The farthest, in pitches along each axis, that a smooth warp of the print moves a spot."""
+    landmark_offset: float = 0.0
+    """The farthest, in pitches, that a control of `landmark_rows` lies off the lattice."""
     diameter_spread: float = 0.2
     ellipticity: float = 0.06
     """Spread of the ratio of a spot's axes."""
@@ -68,18 +87,33 @@ class SlideSpec:
     log2_ratio_sd: float = 0.7
     blank: float = 0.03
     """Share of genes that bind nothing. The layout does not know them."""
+    blank_rows: tuple[int, ...] = ()
+    blank_columns: tuple[int, ...] = ()
+    """Lines of each block whose genes bind nothing, from 1; -1 is the last."""
+    chequerboard: bool = False
+    """Every other gene binds nothing, along both rows and columns."""
     background: float = 700.0
     """For dark spots, the level of the bare slide."""
     background_spread: float = 0.2
     mottle: float = 0.01
     """Relative size of the background's grain, a few pixels across and shared by the dyes."""
+    blotches: float = 0.0
+    """Spread of the background's texture at the scale of a spot, as on a membrane."""
+    well: float = 0.0
+    """The share of the background that is missing outside a circle around the spots."""
     dust: float = 0.005
     scratches: float = 0.0
     smears: float = 0.0
     bubbles: float = 0.0
+    fibres: float = 0.0
+    stray_spots: float = 0.0
     """Each is a number per spot."""
     label: bool = False
     """A barcode below the blocks, and the slide's glowing edge beside them."""
+    lettering: bool = False
+    """A serial number and a barcode to the right of the blocks."""
+    reference_spots: int = 0
+    """Bright spots to the left and right of the blocks, which the layout does not list."""
 
     # The scanner.
     dark: bool = False
@@ -88,6 +122,12 @@ class SlideSpec:
     """Where the last channel lies relative to the first. Others lie evenly between."""
     blur: float = 0.6
     """Standard deviation of the optics' Gaussian."""
+    halo: float = 0.0
+    """Light scattered around each spot, as a share of the spot's own and in addition to it."""
+    halo_width: float = 0.5
+    """Standard deviation of the halo's Gaussian, in pitches."""
+    stripes: float = 0.0
+    """Spread of the background from one line of pixels to the next."""
     gain: float = 25.0
     """Counts per photon: the variance of shot noise over the intensity."""
     read_noise: float = 15.0
@@ -95,14 +135,30 @@ class SlideSpec:
     bits: int = 16
     clip: int | None = None
     """The value at which pixels saturate, if lower than `bits` allows."""
+    black_level: float = 0.0
+    """Taken from every pixel, so that a background below it is clipped to 0."""
+    jpeg_quality: int | None = None
+    """From 1 to 100: the pixels are those of a JPEG. It needs 8 bits and up to three channels."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.channels <= len(WAVELENGTHS):
             raise ValueError(f"a scan has 1 to {len(WAVELENGTHS)} channels, not {self.channels}")
         if not 1 <= self.bits <= 32:
             raise ValueError(f"a pixel has 1 to 32 bits, not {self.bits}")
-        if not all(1 <= abs(row) <= self.rows for row in self.unprinted_rows):
-            raise ValueError(f"rows {self.unprinted_rows} are not all in a block of {self.rows}")
+        if self.jpeg_quality and (self.bits != 8 or self.channels > 3):
+            raise ValueError("a JPEG has 8 bits and at most three channels")
+        for name, lines, count in (
+            ("rows", self.unprinted_rows + self.blank_rows + self.landmark_rows, self.rows),
+            ("rows", self.group_rows, self.rows),
+            ("columns", self.blank_columns, self.columns),
+        ):
+            if not all(1 <= abs(line) <= count for line in lines):
+                raise ValueError(f"{name} {lines} are not all in a block of {count}")
+
+    @property
+    def heights(self) -> tuple[int, ...]:
+        """Rows of spots in each row of an array's blocks."""
+        return tuple(islice(cycle(self.group_rows or (self.rows,)), self.block_rows))
 
     @property
     def blocks(self) -> int:
@@ -110,7 +166,7 @@ class SlideSpec:
 
     @property
     def spots(self) -> int:
-        return self.blocks * self.rows * self.columns
+        return self.blocks // self.block_rows * sum(self.heights) * self.columns
 
     @property
     def pitch(self) -> float:
