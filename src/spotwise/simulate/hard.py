@@ -57,6 +57,7 @@ HARD_CONDITIONS: dict[str, SlideSpec] = {
         _ONE_BLOCK, rows=22, columns=18, diameter=15, diameter_spread=0.08, margin=0.5, **_DARK
     ),
     "blank_lines": replace(_PLAIN, blank_rows=(-2, -1), blank_columns=(4,)),
+    "fading": replace(_PLAIN, fading=50),
     "duplicates": replace(_PLAIN, replicates=2, duplicate_blocks=True),
 }
 ALL_CONDITIONS = CONDITIONS | HARD_CONDITIONS
@@ -85,6 +86,14 @@ def _some_lines(count: int, rng: np.random.Generator) -> tuple[int, ...]:
     return choices[rng.integers(len(choices))] if count > 5 else ()
 
 
+def _magnified(spec: SlideSpec, rng: np.random.Generator) -> dict[str, Any]:
+    """One block of large spots, beside which dust and the grain of the slide are tiny."""
+    zoom = rng.uniform(35, 55) / spec.pitch
+    sizes = {name: zoom * getattr(spec, name) for name in ("pitch_x", "pitch_y", "diameter")}
+    counts = {"rows": int(rng.integers(18, 26)), "columns": int(rng.integers(11, 15))}
+    return sizes | counts | {"block_rows": 1, "block_columns": 1, "dust": 0.3, "channels": 1}
+
+
 def _clipped(spec: SlideSpec, rng: np.random.Generator) -> dict[str, Any]:
     """Pictures are exported with the spots made bright, and a black background."""
     if spec.dark:
@@ -101,6 +110,7 @@ def _drifting(spec: SlideSpec, rng: np.random.Generator) -> dict[str, Any]:
 
 # Each is applied in this order, so that the later can build on the earlier.
 FAULTS: dict[str, Fault] = {
+    "magnified": _magnified,
     "groups": lambda _, rng: (
         _GROUPS
         | {
@@ -117,6 +127,8 @@ FAULTS: dict[str, Fault] = {
         "landmark_offset": rng.uniform(0.4, 1),
         "block_gap": spec.block_gap + 2,
     },
+    "sparse": lambda _, rng: {"blank": rng.uniform(0.6, 0.88)},
+    "fading": lambda _, rng: {"fading": rng.uniform(5, 60)},
     "chequerboard": lambda *_: {"chequerboard": True},
     "blank_lines": lambda spec, rng: {
         "blank_rows": _some_lines(spec.rows, rng) or (-1,),
@@ -158,6 +170,10 @@ FAULTS: dict[str, Fault] = {
 _EXCLUSIVE = (
     {"groups", "wells", "off_lattice", "chequerboard"},
     {"groups", "wells", "blank_lines"},
+    {"groups", "wells", "magnified"},
+    {"groups", "wells", "sparse", "chequerboard"},
+    {"wells", "fading"},
+    {"sparse", "fading", "faint"},
     {"chequerboard", "duplicates"},
     {"faint", "clipped", "jpeg"},
     {"faint", "textured"},
@@ -219,7 +235,7 @@ def random_hard_slide(seed: int) -> HardSlide:
     faults = tuple(name for name in FAULTS if name in chosen)
     for name in faults:
         spec = replace(spec, **FAULTS[name](spec, rng))
-    with_layout = bool(chosen & _NEED_LAYOUT or rng.random() < 0.5)
+    with_layout = bool(chosen & _NEED_LAYOUT or rng.random() < 0.35)
     slide = simulate_slide(spec, seed)
     truth = slide.truth.with_columns(
         decidable=decidable(slide, spec, with_layout=with_layout), off_lattice=off_lattice(spec)

@@ -161,6 +161,7 @@ def _hybridise(spec: SlideSpec, probes: pl.DataFrame, rng: np.random.Generator) 
     first = first_replicate(spec)
     abundance = abundance[first]
     _, row, column = positions(spec).to_numpy().T
+    abundance /= np.geomspace(1, spec.fading, spec.rows)[row - 1]
     abundance[np.isin(row, from_start(spec.blank_rows, spec.rows))] = 0
     abundance[np.isin(column, from_start(spec.blank_columns, spec.columns))] = 0
     abundance[spec.chequerboard & ((row + column) % 2 == 1)] = 0

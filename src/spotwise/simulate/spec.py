@@ -90,6 +90,8 @@ class SlideSpec:
     blank_rows: tuple[int, ...] = ()
     blank_columns: tuple[int, ...] = ()
     """Lines of each block whose genes bind nothing, from 1; -1 is the last."""
+    fading: float = 1.0
+    """How many times fainter a block's last row is than its first, as in a dilution series."""
     chequerboard: bool = False
     """Every other gene binds nothing, along both rows and columns."""
     background: float = 700.0
