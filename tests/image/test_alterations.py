@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage, spatial, stats
-from skimage import draw, measure, transform
+from skimage import draw, transform
 
 from spotwise.formats.scans.scan import read_scan
 from spotwise.image.grid import find_grid
@@ -119,11 +119,13 @@ def blank_most(case, rng):
     shape = case.scan.shape
     distance, nearest = spatial.KDTree(case.places).query(np.indices(shape)[::-1].reshape(2, -1).T)
     covered = (gone[nearest] & (distance < 0.7 * case.pitch)).reshape(shape)
+    between = ((distance > 0.55 * case.pitch) & (distance < 0.8 * case.pitch)).reshape(shape)
+    share = ndimage.gaussian_filter(1.0 * between, case.pitch / 2).clip(1e-9)
 
     def paint(pixels):
-        coarse = measure.block_reduce(pixels, int(4 * case.pitch), np.nanmedian, np.nan)
+        background = ndimage.gaussian_filter(pixels * between, case.pitch / 2) / share
         noise = stats.median_abs_deviation(np.diff(pixels), axis=None, scale="normal") / np.sqrt(2)
-        return np.where(covered, rng.normal(transform.resize(coarse, shape), noise), pixels)
+        return np.where(covered, rng.normal(background, noise), pixels)
 
     return case.repainted(paint)
 
