@@ -11,6 +11,7 @@ from benchmarks.measure import Options, run_benchmark
 BENCHMARKS = (
     "accuracy",
     "real_scans",
+    "hard_slides",
     "speed",
     "scaling",
     "normalisation",

@@ -20,6 +20,7 @@ from spotwise.report.sections.across import across_slides
 from spotwise.report.sections.checked import with_block_verdicts
 from spotwise.report.view import view_slide
 from spotwise.report.web.packing import unpack
+from spotwise.steps.cluster import cluster
 
 ROWS = 5
 
@@ -115,7 +116,9 @@ def test_an_untested_contrast_and_too_few_samples(tmp_path):
         write_tsv(matrix, Path("results/expression.tsv"))
         untested = genes.with_columns(**empty, comparison=pl.lit("z over x"))
         write_tsv(untested, Path("results/differential/z.tsv"))
-        main(["cluster", "results/expression.tsv", "--allow-few", "-o", "results/clusters/auto"])
+        cluster(
+            Path("results/expression.tsv"), output=Path("results/clusters/auto"), allow_few=True
+        )
         main(["report", "--results=results", "--contrast=z", "--clusters=auto", "-o", "page.html"])
     text = (tmp_path / "page.html").read_text("utf-8").partition("</main>")[0]
     assert "The contrast “z over x” could not be tested." in text

@@ -19,7 +19,8 @@ from spotwise.settings.image import counts
 from spotwise.settings.simulate import SimulateSettings
 from spotwise.shipped import bundled
 from spotwise.simulate.experiment import simulate_experiment
-from spotwise.simulate.slide import CONDITIONS, SlideSpec, simulate_slide
+from spotwise.simulate.hard import ALL_CONDITIONS
+from spotwise.simulate.slide import SlideSpec, simulate_slide
 
 log = logging.getLogger(__name__)
 
@@ -51,15 +52,19 @@ def _slide_spec(settings: SimulateSettings) -> SlideSpec | None:
         return None
     if settings.assay:
         raise SpotwiseError("--assay writes a project, and the other options one slide; drop one")
-    if settings.condition not in CONDITIONS:
-        raise SpotwiseError(f"one slide needs --condition with one of: {', '.join(CONDITIONS)}")
-    spec = CONDITIONS[settings.condition]
+    if settings.condition not in ALL_CONDITIONS:
+        names = ", ".join(ALL_CONDITIONS)
+        raise SpotwiseError(f"one slide needs --condition with one of: {names}")
+    spec = ALL_CONDITIONS[settings.condition]
     if settings.blocks:
         rows, columns = counts(settings.blocks)
         spec = replace(spec, block_rows=rows, block_columns=columns)
     if settings.spots:
         rows, columns = counts(settings.spots)
-        spec = replace(spec, rows=rows, columns=columns)
+        try:
+            spec = replace(spec, rows=rows, columns=columns)
+        except ValueError as error:
+            raise SpotwiseError(f"--spots is too small for {settings.condition}: {error}") from None
     return spec
 
 

@@ -49,7 +49,7 @@ SLIDE = SlideSpec(
 
 
 @dataclass(frozen=True)
-class Experiment:
+class SimulatedExperiment:
     samples: pl.DataFrame
     """`slide cy3 cy5`."""
     slides: tuple[SimulatedSlide, ...]
@@ -62,7 +62,7 @@ class Experiment:
     """`gene`, then the true log2 of each sample over the reference."""
 
 
-def simulate_experiment(genes: pl.DataFrame, seed: int = 0) -> Experiment:
+def simulate_experiment(genes: pl.DataFrame, seed: int = 0) -> SimulatedExperiment:
     """Simulate every slide. `genes` has `gene name term term_name`, and the genes that share a
     term form a module; it is null for the others. Each gene is printed twice."""
     rng = np.random.default_rng(seed)
@@ -89,7 +89,7 @@ def simulate_experiment(genes: pl.DataFrame, seed: int = 0) -> Experiment:
     design = [(sample, REFERENCE, sample) for sample in SAMPLES]
     design += [(f"{sample}_swap", sample, REFERENCE) for sample in SWAPPED]
     ratios = pl.DataFrame(log2_ratios, SAMPLES, orient="row")
-    return Experiment(
+    return SimulatedExperiment(
         samples=pl.DataFrame(design, ["slide", "cy3", "cy5"], orient="row"),
         slides=tuple(_hybridise(probes, levels[cy5], levels[cy3], rng) for _, cy3, cy5 in design),
         genes=genes,

@@ -20,7 +20,7 @@ _CELLS_PER_PITCH = 6
 
 
 @dataclass(frozen=True)
-class Background:
+class BackgroundField:
     """A level times the exponential of a sum of standing waves."""
 
     level: float
@@ -43,7 +43,7 @@ class Background:
         return np.asarray(self.level * np.exp(down @ across.T))
 
 
-def make_backgrounds(spec: SlideSpec, rng: np.random.Generator) -> list[Background]:
+def make_backgrounds(spec: SlideSpec, rng: np.random.Generator) -> list[BackgroundField]:
     """One for each dye. Half of the unevenness is common to them."""
 
     def waves() -> Floats:
@@ -56,7 +56,7 @@ def make_backgrounds(spec: SlideSpec, rng: np.random.Generator) -> list[Backgrou
 
     common = waves()
     levels = spec.background * np.array([1.0, 0.75, 1.2, 0.9])[: spec.channels]
-    return [Background(level, np.vstack([common, waves()])) for level in levels]
+    return [BackgroundField(level, np.vstack([common, waves()])) for level in levels]
 
 
 def noise_variance(spec: SlideSpec, light: Floats) -> Floats:
@@ -98,7 +98,7 @@ def scan_slide(
     spec: SlideSpec,
     placement: Placement,
     dye: Deposits,
-    backgrounds: list[Background],
+    backgrounds: list[BackgroundField],
     rng: np.random.Generator,
 ) -> Scan:
     """Scan in strips, so that little is held but the finished pixels."""
