@@ -90,7 +90,7 @@ def sabotage(tmp_path):
             "def hook(event, arguments):\n"
             f"    if event == 'open' and re.match('logs/{stage}[./]', str(arguments[0])):\n"
             f"        exec({code!r}, dict(os=os, sys=sys, log=str(arguments[0])))\n"
-            "if 'spotwise.workflow.worker' in sys.orig_argv:\n"
+            "if 'spotwise.workflow' in sys.orig_argv:\n"
             "    sys.addaudithook(hook)\n"
         )
         path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))

@@ -11,7 +11,7 @@ from spotwise.workflow.job import Request
 
 def workers():
     children = (child for child in psutil.Process().children() if child.status() != "zombie")
-    return [child for child in children if "spotwise.workflow.worker" in child.cmdline()]
+    return [child for child in children if "spotwise.workflow" in child.cmdline()]
 
 
 def request(name, matrix="matrix.tsv"):

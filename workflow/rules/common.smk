@@ -202,9 +202,8 @@ def slide_threads(wildcards):
 
 
 def all_threads(wildcards, input):
-    return (
-        threads_for(input_mb(wildcards, input), 5) if on_cluster() else workflow.cores
-    )
+    """A thread for every 5 MB. A small job then takes one, and finds a worker warm."""
+    return threads_for(input_mb(wildcards, input), 5)
 
 
 def merge_threads(wildcards, input):

@@ -16,6 +16,8 @@ rule view_slide:
         record="results/provenance/view/{slide}.json",
     log:
         "logs/view/{slide}.log",
+    # Only the report waits for these, so they fill the cores that the merging jobs leave idle.
+    priority: -1
     group:
         "slide"
     conda:

@@ -51,7 +51,7 @@ class Worker:
             python = [str(Path(conda_env, "bin/python")), "-s"]
             # This copy of spotwise, and none of the libraries beside it.
             variables["PYTHONPATH"] = str(linked(PACKAGE, PACKAGE.name).parent)
-        command = [*python, "-P", "-m", "spotwise.workflow.worker"]
+        command = [*python, "-P", "-m", "spotwise.workflow"]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables)
 

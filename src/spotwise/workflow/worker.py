@@ -3,7 +3,6 @@
 import logging
 import os
 import pickle
-import signal
 import sys
 import traceback
 import warnings
@@ -17,9 +16,6 @@ from spotwise.workflow.job import Request, run_and_record
 
 
 def serve() -> None:
-    # On Ctrl-C a worker ends at once and in silence. The run clears up after it.
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
     replies, screen = os.dup(1), logging.StreamHandler(os.fdopen(os.dup(2), "w"))
     os.dup2(2, 1)
     requests: SimpleQueue[bytes] = SimpleQueue()
@@ -60,7 +56,3 @@ def _run(request: Request) -> bool:
     with suppress(OSError):  # The disk may be full.
         os.write(2, f"{problem}\n".encode(errors="backslashreplace"))
     return False
-
-
-if __name__ == "__main__":
-    serve()
