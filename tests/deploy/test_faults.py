@@ -93,7 +93,7 @@ def test_a_killed_worker_fails_its_own_slide_alone(call, fresh, sabotage, tmp_pa
 def test_no_worker_outlives_a_run(fresh, sabotage, send, number, tmp_path):
     folder = fresh(tmp_path / "project")
     # After SIGTERM, Snakemake lets the running jobs finish.
-    seconds = 2 if number == signal.SIGTERM else 600
+    seconds = 2 if number == signal.SIGTERM else 90
     variables = sabotage("grid", f"import time; open('busy', 'w').close(); time.sleep({seconds})")
     with subprocess.Popen(
         [sys.executable, "-m", "spotwise", "run", folder],

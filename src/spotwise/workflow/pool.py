@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections import defaultdict, deque
@@ -74,6 +75,13 @@ class Worker:
         # One that is being killed has no memory, some time before it can be waited for.
         return bool(0 < psutil.Process(self._process.pid).memory_info().rss < _MOST_IDLE_BYTES)
 
+    @property
+    def interrupted(self) -> bool:
+        return self._process.poll() == -signal.SIGINT
+
+    def interrupt(self) -> None:
+        self._process.kill()
+
     def close(self) -> None:
         self._process.communicate()
 
@@ -83,11 +91,20 @@ class Pool:
 
     def __init__(self) -> None:
         self._idle: defaultdict[tuple[int, str | None], deque[Worker]] = defaultdict(deque)
+        self._busy: set[Worker] = set()
+        self._interrupted = False
 
     def run(self, request: Request, threads: int, conda_env: str | None = None) -> bool:
         """Whether the job succeeded. Any number of threads may call this at once."""
         worker = self._take(threads, conda_env)
-        succeeded = worker.run(request)
+        self._busy.add(worker)
+        succeeded = not self._interrupted and worker.run(request)
+        self._busy.discard(worker)
+        if worker.interrupted:
+            # Ctrl-C does not reach a worker that was started a moment later.
+            self._interrupted = True
+            for other in self._busy.copy():
+                other.interrupt()
         if worker.reusable:
             self._idle[threads, conda_env].append(worker)
         else:
