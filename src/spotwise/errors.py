@@ -1,6 +1,10 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spotwise.model import Grid
 
 WARNING = "warning: "
 """Starts a warning in a log."""
@@ -22,3 +26,8 @@ class InputError(SpotwiseError):
 
 class GridError(SpotwiseError):
     """A scan on which no grid is credible."""
+
+    def __init__(self, problem: str, attempt: "Grid | None" = None) -> None:
+        super().__init__(problem)
+        self.attempt = attempt
+        """The grid that fitted best, with every block `uncertain`; None if nothing fitted."""

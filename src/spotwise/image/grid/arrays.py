@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.image.grid.arrange import block_lines, layout_offsets
+from spotwise.image.grid.rough import plans
 from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Block, Grid, Integers, Layout
 
 
@@ -67,8 +67,8 @@ def _block_matrix(layout: Layout, arrays: tuple[int, int]) -> Integers:
     """The blocks' indices, as they stand in rows and columns."""
     count = len(layout.blocks)
     order, shape = np.arange(count), layout.arrangement
-    if (offsets := layout_offsets(layout)) is not None:
-        lines = block_lines(offsets, np.array([(b.columns, b.rows) for b in layout.blocks]))
+    if layout.blocks[0].geometry:
+        lines = plans(layout)[0].lines
         order, shape = np.lexsort(lines.T), (lines[:, 1].max() + 1, lines[:, 0].max() + 1)
     elif shape is None:
         shape = (1, 1) if count == 1 else arrays

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from spotwise.compiled import kernel
 from spotwise.image.picture import Picture, window
@@ -18,6 +19,7 @@ _BORDER = _REACH + 4
 _FILTER_RADII = ((1.4, 2.9, -1), (2.4, 3.6, -1), (3.3, 4.2, -1), (4.2, 5.1, -1), (3.3, 4.1, 2.3))
 # The grey picture holds noise units in 16 bits.
 _GREY_UNIT, _GREY_ZERO = 8.0, 2048.0
+_MANY = 100_000
 _KNEE = 6.0
 """Above this many noise units brightness is compressed, so that faint spots are not outshone."""
 
@@ -32,6 +34,24 @@ class Blobs:
 
     def take(self, chosen: Array) -> "Blobs":
         return Blobs(self.xy[chosen], self.presence[chosen], self.diameter[chosen])
+
+    def pairs(self, radius: float, count: int) -> tuple[Floats, Floats, Floats]:
+        """The two ends of pairs of neighbouring blobs, and how clear both are.
+
+        Each of about a thousand blobs is paired with its nearest `count` within `radius` pixels.
+        """
+        blobs = self.take(self.presence > 0.15)
+        if len(blobs.xy) > _MANY:
+            # Bands across the slide in both directions show as much as the whole of it.
+            bands = (blobs.xy / (4 * radius)).astype(int) % (2 * len(blobs.xy) // _MANY)
+            blobs = blobs.take((bands[:, 0] == 0) | (bands[:, 1] == 0))
+        first = np.arange(0, len(blobs.xy), 1 + len(blobs.xy) // max(1000, len(blobs.xy) // 20))
+        tree = KDTree(blobs.xy, balanced_tree=False)
+        near = tree.query(blobs.xy[first], range(2, count + 2), distance_upper_bound=radius)[1]
+        which, slot = np.nonzero(near < len(blobs.xy))
+        first, second = first[which], near[which, slot]
+        clear = (blobs.presence[first] * blobs.presence[second]) ** 2
+        return blobs.xy[first], blobs.xy[second], clear
 
 
 def grey(picture: Picture) -> Array:

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from spotwise.errors import DOUBT, GridError, SpotwiseError
+from spotwise.errors import DOUBT, SpotwiseError
 from spotwise.image.grid.arrays import Reading
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.orientation import Orientation
-from spotwise.image.grid.whole import CERTAIN
+from spotwise.image.grid.score import CERTAIN
 from spotwise.model import POSITION, Correction, Floats, Layout
 
 log = logging.getLogger(__name__)
@@ -66,14 +66,14 @@ def judge_pins(
         How the scan lies.
     """
     status = dict.fromkeys(pinned, "pinned")
-    if free is None or not np.array_equal(fit.evidence.sites.shapes, free.evidence.sites.shapes):
+    if free is None or fit.xy.shape != free.xy.shape:
         return status
-    moves = np.rint(free.evidence.lattice.coordinates(_centres(fit) - _centres(free)))
+    centres = fit.xy.mean(axis=(1, 2), dtype=float) - free.xy.mean(axis=(1, 2), dtype=float)
+    moves = np.rint(free.placement.lattice.coordinates(centres))
     # Blank lines leave the blocks room to move, but only all together.
-    blank = free.placement.whole.blank
-    allowed = moves.clip([-blank.right, -blank.below], [blank.left, blank.above])
+    allowed = moves.clip(free.placement.ties.min(axis=0), free.placement.ties.max(axis=0))
     shifts, votes = np.unique(allowed, axis=0, return_counts=True)
-    moved = (moves != shifts[votes.argmax()]).any(axis=1) & (free.placement.margins >= CERTAIN)
+    moved = (moves != shifts[votes.argmax()]).any(axis=1) & (free.judgement.margins >= CERTAIN)
     for index in np.flatnonzero(moved).tolist():
         # A block that is not pinned was dragged along by one that is.
         status[index] = "overruled" if index in pinned else "uncertain"
@@ -86,30 +86,23 @@ def judge_pins(
     return status
 
 
-def blame_pins(pinned: dict[int, Correction], free: Fit, turned: Orientation) -> GridError:
-    """The error for a slide that has a grid, `free`, only without its pins."""
+def blame_pins(pinned: dict[int, Correction], free: Fit, turned: Orientation) -> str:
+    """The message for a slide that has a grid, `free`, only without its pins."""
     misses = {
         index: np.hypot(*(_fitted(index, pin, free) - np.array([pin.x, pin.y])))
         for index, pin in pinned.items()
     }
-    far = [index for index, miss in misses.items() if miss > free.evidence.lattice.spacing / 3]
+    far = [index for index, miss in misses.items() if miss > free.placement.lattice.spacing / 3]
     named = "; ".join(_disagreement(index, pinned[index], free, turned) for index in far or pinned)
-    return GridError(
+    return (
         f"a pin in the corrections leaves no credible grid, and there is one without pins: "
         f"{named}. Correct or remove the pin."
     )
 
 
-def _centres(fit: Fit) -> Floats:
-    starts = fit.evidence.sites.starts
-    sums = np.add.reduceat(fit.placement.positions.xy, starts[:-1], dtype=float)
-    return np.asarray(sums / np.diff(starts)[:, None])
-
-
 def _fitted(index: int, pin: Correction, free: Fit) -> Floats:
     """Where the fit has the pinned spot, upright."""
-    place = np.array([index, (pin.row or 1) - 1, (pin.column or 1) - 1])
-    return np.asarray(free.placement.positions.xy[free.evidence.sites.index(*place)])
+    return np.asarray(free.xy[index, (pin.row or 1) - 1, (pin.column or 1) - 1])
 
 
 def _disagreement(index: int, pin: Correction, free: Fit, turned: Orientation) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
@@ -17,7 +16,13 @@ from spotwise.image.grid.corrections import (
     rejected,
 )
 from spotwise.image.grid.orientation import advice, orientation
-from spotwise.image.grid.outcome import as_grid, log_grid, with_geometry
+from spotwise.image.grid.outcome import (
+    as_grid,
+    describe,
+    log_grid,
+    warn_of_spots_left_out,
+    with_geometry,
+)
 from spotwise.image.grid.search import Search
 from spotwise.image.grid.sites import counted_layout
 from spotwise.image.picture import Picture
@@ -51,6 +56,11 @@ def find_grid(
         Which array of a slide that carries several, from 1.
     slide
         The slide's name, for the line of a corrections file that a warning may suggest.
+
+    Raises
+    ------
+    GridError
+        If no grid is credible. It carries the best attempt, where there is one.
     """
     layout, shape = _with_counts(layout, settings), picture.scan.shape
     turned, search = orientation(shape, settings.turn, settings.mirror), Search(picture)
@@ -58,31 +68,38 @@ def find_grid(
     blocks = counts(settings.blocks) if settings.blocks else None
     if ways[0].own and len(ways) == 1:
         check_corrections(corrections, ways[0].own, shape)
-    # Pins are judged against the grid that the spots alone give.
-    free = None
-    if any(correction.action == "pin" for correction in corrections):
-        with suppress(GridError):
-            free = search.first_credible(ways, turned, blocks=blocks)
     try:
-        reading, fit = search.first_credible(ways, turned, corrections, blocks)
+        free = fit = search.best(ways, turned, blocks=blocks)
     except GridError as error:
-        if known := (free[0].own or free[1].layout) if free else ways[0].own:
-            check_corrections(corrections, known, shape)
-        if free:
-            raise blame_pins(pins(corrections, free[0], turned), free[1], turned) from None
+        raise GridError(f"no credible grid: {error}") from None
+    own = fit.reading.own or fit.layout
+    # Pins are judged against the grid that the spots alone give.
+    credible = None if free.judgement.refusal else free
+    if credible or fit.reading.own:
+        check_corrections(corrections, own, shape)
+    if any(correction.action == "pin" for correction in corrections):
+        fit = search.best(ways, turned, corrections, blocks)
+    pinned = pins(corrections, fit.reading, turned)
+    if fit.judgement.refusal:
+        attempt = as_grid(fit, turned, {})
+        if credible:
+            raise GridError(blame_pins(pinned, credible, turned), attempt)
         fitting = list(search.other_orientations(ways, settings)) if layout else []
-        raise GridError(f"no credible grid: {advice(fitting) if fitting else error}") from None
-    own = reading.own or fit.layout
+        raise GridError(
+            f"no credible grid: {advice(fitting) if fitting else fit.judgement.refusal} The best "
+            f"attempt has {describe(fit)}, and {fit.lit_share:.0%} of its positions show a spot.",
+            attempt,
+        )
+    own = fit.reading.own or fit.layout
     check_corrections(corrections, own, shape)
-    by_pins = judge_pins(pins(corrections, reading, turned), fit, free[1] if free else None, turned)
-    grid = reading.cut(as_grid(fit, turned, by_pins))
+    grid = as_grid(fit, turned, judge_pins(pinned, fit, credible, turned))
     log_grid(fit, grid, slide, inferred=layout is None)
+    warn_of_spots_left_out(fit, turned)
     flags = rejected(corrections, grid.spots).cast(pl.UInt8) * int(Flag.REJECTED)
     if corrections:
-        pinned = grid.blocks["status"].is_in(["pinned", "overruled"]).sum()
-        log.info("Pinned %d block(s) and rejected %d spot(s).", pinned, (flags > 0).sum())
+        log.info("Pinned %d block(s) and rejected %d spot(s).", len(pinned), (flags > 0).sum())
     grid = replace(grid, spots=grid.spots.with_columns(flags=pl.col("flags") | flags))
-    return grid, with_geometry(own, grid, fit.evidence.lattice, turned, picture.scan.pixel_size)
+    return grid, with_geometry(own, fit, picture.scan.pixel_size, grid.diameter)
 
 
 def _with_counts(layout: Layout | None, settings: GridSettings) -> Layout | None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spotwise.image.grid.arrange import layout_offsets
 from spotwise.image.grid.blobs import find_blobs
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.periodicity import MAX_ANGLE, MIN_PITCH
-from spotwise.image.grid.sites import all_sites
+from spotwise.image.grid.rough import plans
+from spotwise.image.grid.sites import CONTROL, EMPTY, all_sites
 from spotwise.model import Array, Floats, Layout
 
 _MAX_POINTS = 400
@@ -20,13 +20,13 @@ def lattices_from_layout(
     layout: Layout, image: Array, turned: Orientation, pixel_size: float | None
 ) -> Iterator[Lattice]:
     """Turn and scale the layout's landmarks until their separations match those of the blobs."""
-    sites, offsets, geometry = all_sites(layout), layout_offsets(layout), layout.blocks[0].geometry
-    if offsets is None or geometry is None:
+    if (geometry := layout.blocks[0].geometry) is None:
         return
-    lit = sites.kind == sites.kind.max()
-    pitches = np.array([geometry.column_pitch, geometry.row_pitch])
-    landmarks = (offsets[sites.block] + np.column_stack([sites.column, sites.row]))[lit] * pitches
-    if not 4 <= len(landmarks) <= 0.1 * len(lit):
+    sites, pitches = all_sites(layout), np.array([geometry.column_pitch, geometry.row_pitch])
+    lit = sites.classes == CONTROL if sites.class_sizes[CONTROL] else sites.classes != EMPTY
+    block, row, column = np.nonzero(lit & sites.exists)
+    landmarks = (plans(layout)[0].offsets[block] + np.column_stack([column, row])) * pitches
+    if not 4 <= len(landmarks) <= 0.25 * len(sites.table):
         return
     # Without a pixel size, the print is taken to fill between a third of the picture and all of it.
     fills = (np.array(turned.shape[::-1]) / np.maximum(np.ptp(landmarks, axis=0), pitches)).min()

@@ -7,6 +7,9 @@ import numpy as np
 
 from spotwise.model import Floats, Integers, Layout
 
+SCATTER = 0.15
+"""How far printed spots stray from their sites, in steps."""
+
 
 @dataclass(frozen=True)
 class Lattice:
@@ -19,6 +22,11 @@ class Lattice:
     @property
     def pitches(self) -> Floats:
         return np.asarray(np.hypot(*self.basis.T))
+
+    @property
+    def shifts(self) -> Floats:
+        """The offset of odd rows along x, and that of odd columns along y."""
+        return self.offset * np.array([self.stagger == "rows", self.stagger == "columns"], float)
 
     @property
     def spacing(self) -> float:
@@ -72,19 +80,25 @@ class Lattice:
         aspect = geometry.column_pitch / geometry.row_pitch if geometry else None
         return aspect is None or bool(0.8 < np.divide(*self.pitches) / aspect < 1.25)
 
-    def locate(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """The nearest lattice vector in steps, and the squared miss in spacings."""
-        steps = self.coordinates(vectors)
-        site = self.sites(*self.nearest(steps))
-        return site, np.square(steps - site) @ (self.pitches / self.spacing) ** 2
+    def misses(self, steps: Floats) -> Floats:
+        """How far these positions lie from the nearest sites, in steps."""
+        return np.asarray(steps - self.sites(*self.nearest(steps)))
 
     def fitted_to(self, vectors: Floats, weights: Floats | float = 1.0) -> "Lattice":
         """The basis that best explains those of these vectors that lie near the lattice."""
         lattice = self
         for _ in range(4):
-            site, miss = lattice.locate(vectors)
-            weighted = site.T * weights * np.exp(-miss / (2 * 0.13**2))
+            steps = lattice.coordinates(vectors)
+            misses = lattice.misses(steps)
+            site = steps - misses
+            weighted = site.T * weights * bell(misses)
             # The old basis counts as one pair, for slides that have none along an axis.
             normal, moment = weighted @ site + np.eye(2), weighted @ vectors + lattice.basis
             lattice = replace(lattice, basis=np.linalg.solve(normal, moment))
         return lattice
+
+
+def bell(misses: Floats) -> Floats:
+    """How far a blob counts for a site that it misses by (…, 2) steps: 1 if it is on it."""
+    squares = np.square(misses[..., 0]) + np.square(misses[..., 1])
+    return np.asarray(np.exp(squares * np.float32(-0.5 / SCATTER**2)))

@@ -1,17 +1,18 @@
 """A fit as the user gets it: the grid's tables, the log's lines and the inferred layout."""
 
 import logging
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from scipy.ndimage import mean
 
 from spotwise.errors import DOUBT
 from spotwise.image.grid.fit import Fit
-from spotwise.image.grid.lattice import Lattice
+from spotwise.image.grid.judge import PAIRED, rows_left_out
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.sites import EMPTY
-from spotwise.image.grid.whole import CERTAIN
+from spotwise.image.grid.score import CERTAIN
 from spotwise.model import POSITION, BlockGeometry, Flag, Grid, Layout
 
 log = logging.getLogger(__name__)
@@ -20,23 +21,36 @@ _ASSUMED_PIXEL_SIZE = 10.0
 
 
 def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
-    """The grid's tables. `by_pins` is the status of each block that pins decide, by index."""
-    sites, blobs, placement = fit.evidence.sites, fit.evidence.blobs, fit.placement
-    positions = placement.positions
-    matched = positions.blob >= 0
-    presence = blobs.presence[positions.blob] * matched
-    xy = turned.stored(positions.xy)
-    seen = np.where(matched[:, None], turned.stored(blobs.xy[positions.blob]), xy)
-    margins = np.minimum(placement.margins, placement.whole.margin)
-    sure = "assumed" if placement.whole.blank and not by_pins else "ok"
+    """The tables of the array that is asked for. Every block of a refused fit is `uncertain`.
+
+    Parameters
+    ----------
+    fit
+        The fit of the whole slide.
+    turned
+        How the scan lies.
+    by_pins
+        The status of each block that pins decide, by index.
+    """
+    placement, margins = fit.placement, fit.judgement.margins
+    sites, blobs, exists = placement.sites, placement.field.blobs, placement.sites.exists
+    blob = sites.within(placement.match.blob)[exists]
+    matched = sites.within(placement.match.lit)[exists] > PAIRED * blobs.presence[blob]
+    presence, xy = blobs.presence[blob] * matched, turned.stored(fit.xy[exists])
+    seen = np.where(matched[:, None], turned.stored(blobs.xy[blob]), xy)
+    right, below = np.ptp(placement.ties, axis=0)
+    sure = "assumed" if (right or below) and not by_pins else "ok"
     status = np.where(margins < CERTAIN, "uncertain", sure).astype(object)
     status[list(by_pins)] = list(by_pins.values())
-    flags = (
-        (sites.kind == EMPTY) * Flag.EMPTY
-        + (status == "uncertain")[sites.block] * Flag.GRID_UNCERTAIN
-        + (status == "assumed")[sites.block] * Flag.GRID_ASSUMED
-    )
-    first = sites.starts[:-1]
+    if fit.judgement.refusal:
+        status[:], margins = "uncertain", np.zeros_like(margins)
+    sizes = sites.shapes.prod(axis=1)
+    first = sizes.cumsum() - sizes
+    doubt = (status == "uncertain") * Flag.GRID_UNCERTAIN + (
+        status == "assumed"
+    ) * Flag.GRID_ASSUMED
+    flags = (sites.classes[exists] == EMPTY) * Flag.EMPTY + np.repeat(doubt, sizes)
+    blank = {"above": 0, "below": below, "left": 0, "right": right}
     blocks = pl.DataFrame(
         {
             "block": sites.table["block"][first],
@@ -44,38 +58,54 @@ def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
             "columns": sites.shapes[:, 0],
             "x": xy[first, 0].round(1),
             "y": xy[first, 1].round(1),
-            "spots_seen": np.bincount(sites.block, presence > 0.5).astype(int),
+            "spots_seen": np.add.reduceat(presence > 0.5, first, dtype=int),
             "margin": np.where(np.isin(status, ["pinned", "overruled"]), np.nan, margins.round(1)),
             "status": status.tolist(),
-            **{
-                f"blank_{side}": lines * (status == "assumed")
-                for side, lines in asdict(placement.whole.blank).items()
-            },
+            **{f"blank_{side}": lines * (status == "assumed") for side, lines in blank.items()},
         }
     )
     columns = {"x": xy[:, 0], "y": xy[:, 1], "seen_x": seen[:, 0], "seen_y": seen[:, 1]}
-    columns["seen_diameter"] = blobs.diameter[positions.blob]
+    columns["seen_diameter"] = blobs.diameter[blob]
     spots = sites.table.with_columns(
         **{name: values.astype(np.float32) for name, values in columns.items()},
         presence=presence.astype(np.float32),
         flags=flags.astype(np.uint16),
     )
-    diameter = np.average(blobs.diameter[positions.blob], weights=presence**2 + 1e-12)
-    return Grid(spots, blocks, fit.evidence.lattice.spacing, float(diameter))
+    diameter = np.average(blobs.diameter[blob], weights=presence**2 + 1e-12)
+    spacing = placement.field.distortion.lattice.spacing
+    return fit.reading.cut(Grid(spots, blocks, spacing, float(diameter)))
+
+
+def describe(fit: Fit) -> str:
+    """The counts, pitch and angle of a fit, in words."""
+    lattice, placement = fit.placement.field.distortion.lattice, fit.placement
+    across, down = placement.start.plan.lines.max(axis=0) + 1
+    columns, rows = placement.sites.shapes.max(axis=0)
+    angle = np.degrees(np.arctan2(lattice.basis[0, 1], lattice.basis[0, 0]))
+    packing = f"; every second of its {lattice.stagger} is shifted by {placement.lattice.offset:+}"
+    return (
+        f"{down}x{across} blocks of {rows}x{columns} spots, {lattice.spacing:.1f} pixels apart and "
+        f"turned by {angle:.1f} degrees{packing if lattice.stagger else ''}"
+    )
+
+
+def warn_of_spots_left_out(fit: Fit, turned: Orientation) -> None:
+    if len(blobs := rows_left_out(fit.placement, fit.judgement.left_out)):
+        xy = turned.stored(fit.placement.field.blobs.xy[blobs])
+        shown = xy[np.unique(np.linspace(0, len(xy) - 1, 3).astype(int))]
+        log.warning(
+            "%d bright spots in rows or columns lie on no position of the grid and are not "
+            "measured, such as those at %s. If they are more than landmarks or lettering, give a "
+            "layout that has them.",
+            len(xy),
+            " and ".join(f"x {x:.0f}, y {y:.0f}" for x, y in shown),
+        )
 
 
 def log_grid(fit: Fit, grid: Grid, slide: str | None, *, inferred: bool) -> None:
-    lattice = fit.evidence.lattice
-    across, down = fit.arrangement.lines.max(axis=0) + 1
-    columns, rows = fit.evidence.sites.shapes.max(axis=0)
-    packing = f"; every second of its {lattice.stagger} is shifted by {lattice.offset:+}"
-    log.info(
-        "%s %dx%d blocks of %dx%d spots, %.1f pixels apart and turned by %.1f degrees%s.",
-        "Inferred" if inferred else "Found",
-        *(down, across, rows, columns, lattice.spacing),
-        np.degrees(np.arctan2(lattice.basis[0, 1], lattice.basis[0, 0])),
-        packing if lattice.stagger else "",
-    )
+    across, down = fit.placement.start.plan.lines.max(axis=0) + 1
+    columns, rows = fit.placement.sites.shapes.max(axis=0)
+    log.info("%s %s.", "Inferred" if inferred else "Found", describe(fit))
     if inferred:
         warn_of_counts((down, across), (rows, columns))
     if (grid.blocks["status"] == "assumed").any():
@@ -123,16 +153,35 @@ def _ask_for_a_pin(grid: Grid, slide: str | None) -> None:
     )
 
 
-def with_geometry(
-    layout: Layout, grid: Grid, lattice: Lattice, turned: Orientation, pixel_size: float | None
-) -> Layout:
+def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None, diameter: float) -> Layout:
+    """A layout with the block places and pitches of a fit, unless it has its own.
+
+    Parameters
+    ----------
+    layout
+        Of the array that is asked for.
+    fit
+        Of the whole slide.
+    pixel_size
+        In µm, if the scan says it.
+    diameter
+        Of a spot, in pixels.
+    """
     if layout.blocks[0].geometry:
         return layout
-    scale = pixel_size or _ASSUMED_PIXEL_SIZE
-    # A layout describes the slide, not how it lay in the scanner, so the tilt is taken out.
-    origins = lattice.coordinates(turned.upright(grid.blocks.select("x", "y").to_numpy()))
+    placement, scale = fit.placement, pixel_size or _ASSUMED_PIXEL_SIZE
+    lattice = placement.field.distortion.lattice
+    own = slice(None) if fit.reading.members is None else fit.reading.members
+    # A layout describes the print, not how it lay in the scanner or how each pin was bent: the
+    # blocks of a row share one y, which is how other programs tell rows of blocks.
+    origins = np.column_stack(
+        [
+            mean(at, line, line)
+            for at, line in zip(placement.origins.T, placement.start.plan.lines.T, strict=True)
+        ]
+    )[own]
     origins = (origins - origins.min(axis=0) + 1) * lattice.pitches
-    sizes = [*(lattice.pitches * scale).round(2).tolist(), round(grid.diameter * scale)]
+    sizes = [*(lattice.pitches * scale).round(2).tolist(), round(diameter * scale)]
     blocks = tuple(
         replace(block, geometry=BlockGeometry(x, y, *sizes))
         for block, (x, y) in zip(layout.blocks, (origins * scale).round().tolist(), strict=True)

@@ -4,7 +4,6 @@ import numpy as np
 
 from spotwise.image.grid.blobs import Blobs, find_blobs
 from spotwise.image.grid.lattice import Lattice
-from spotwise.image.neighbours import neighbours
 from spotwise.image.picture import sample_tiles
 from spotwise.model import Array, Floats
 from spotwise.threads import in_threads
@@ -15,7 +14,6 @@ MAX_ANGLE = np.radians(8)
 _SCALE_STEP = 1.45
 _LOOK, _GLANCE = (36, 6), (12, 4)
 """The side of a tile in pitches, and the number of tiles."""
-_MAX_POINTS = 1000
 # The histogram of vectors: its bins a pitch, and how many pitches it reaches.
 _BINS, _REACH = 12, 3.9
 _HALF = int(_REACH * _BINS) + 1
@@ -49,15 +47,10 @@ def find_lattices(image: Array, *, glance: bool = False) -> list[Lattice]:
 
 def _lattice_at_scale(blobs: Blobs, pitch: float) -> tuple[float, Lattice] | None:
     """The lattice that these blobs lie on, and its significance, if it suits `pitch`."""
-    blobs = blobs.take(blobs.presence > 0.15)
-    stride = 1 + len(blobs.xy) // _MAX_POINTS
-    near = neighbours(blobs.xy, _REACH * pitch, 48, stride)
-    first, slot = np.nonzero(near >= 0)
-    first, second = first * stride, near[first, slot]
-    if len(first) < 8:
+    start, end, weights = blobs.pairs(_REACH * pitch, 48)
+    if len(weights) < 8:
         return None
-    vectors = blobs.xy[second] - blobs.xy[first]
-    weights = (blobs.presence[first] * blobs.presence[second]) ** 2
+    vectors, stride = end - start, 1 + np.count_nonzero(blobs.presence > 0.15) // 1000
     significance = _vector_histogram(vectors / pitch, weights)
 
     across, down = (_likely_steps(significance, axis) for axis in (0, 1))

@@ -1,185 +1,214 @@
-"""Each block's origin, and the odds that it is not a row or a column off."""
+"""Climb the score: move single blocks, lines of blocks and the whole print until none gains.
+
+The best move that is left over says how sure each block is.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter, maximum_filter
+from scipy.signal import correlate
 
-from spotwise.image.grid.arrange import Arrangement
-from spotwise.image.grid.evidence import (
-    FINE,
-    REACH,
-    Evidence,
-    at_sites,
-    chance,
-    expected_presence,
-    log_odds_weights,
-    shifted_sums,
-    slide,
-    with_blobs_moved,
-)
-from spotwise.image.grid.positions import Positions, fit_positions
-from spotwise.image.grid.regularity import Forecast, forecast
-from spotwise.image.grid.settle import Choices, overlap, settle
-from spotwise.image.grid.whole import CERTAIN, WholeShift, block_shift, whole_shift
+from spotwise.compiled import kernel
+from spotwise.image.grid.field import Field
+from spotwise.image.grid.lattice import SCATTER, Lattice
+from spotwise.image.grid.match import Match, Nearby, match_blobs, nearby_blobs
+from spotwise.image.grid.regularity import expected_moves, groups_of, log_prior
+from spotwise.image.grid.rough import Start
+from spotwise.image.grid.score import CERTAIN, score, site_weights
+from spotwise.image.grid.sites import EMPTY, Sites
 from spotwise.model import Booleans, Floats, Integers
 
-_SLIDES = np.arange(-REACH, REACH + 1)
-_FIRST_WEIGHTS = np.array([0.0, 3.0, 4.5])
-"""For empty positions, genes and controls, until the slide shows how each is lit."""
-_FIRST_SPREAD = 0.8
-"""How far, in steps, the arrangement may be off."""
+_FINE, _REACH = 8, 20
+_MOVES = np.arange(-_REACH, _REACH + 1) / _FINE
+"""The moves of a block that are tried along each axis, in steps."""
+_ROUNDS = 8
+_OFF_PICTURE = 1.0
+"""What each printed site past the picture's edge costs: people scan the whole print."""
 
 
 @dataclass(frozen=True)
 class Placement:
-    origins: Integers
-    """In the evidence's samples."""
+    field: Field
+    sites: Sites
+    lattice: Lattice
+    """For its packing; the pitches and angle are in the field's distortion."""
+    start: Start
+    origins: Floats
+    """Each block's first spot, in steps."""
+    match: Match
+    score: float
     margins: Floats
-    """For each block, the log odds over the best other placement of it or of its line of blocks."""
-    support: Floats
-    """For each block, the log odds that there are spots at all."""
-    whole: WholeShift
-    chance: float
-    evidence: Evidence
-    """With every block straightened."""
-    positions: Positions
+    """By how much the score falls if a block moves elsewhere, alone or with its line of blocks."""
+    ties: Integers
+    """(n, 2): the shifts of the whole print, in columns and rows, that score about as well."""
+    lead: float
+    """By how much every other shift of the whole print falls short."""
+
+    def places(self) -> Floats:
+        """(block, row, column, 2): every site in steps, with the border of `match`."""
+        return _places(self.sites, self.lattice, self.origins, self.match)
+
+    def shifted(self, shift: Integers) -> "Placement":
+        """The whole print moved by one of its `ties`."""
+        lattice, origins = _shift(self.lattice, self.origins, shift)
+        match = match_blobs(self.field, self.sites, lattice, origins)
+        return replace(self, lattice=lattice, origins=origins, match=match, ties=self.ties - shift)
 
 
-@dataclass(frozen=True)
-class _Search:
-    evidence: Evidence
-    arrangement: Arrangement
-    pins: dict[int, Integers]
+def place_blocks(
+    field: Field, sites: Sites, lattice: Lattice, start: Start, pinned: Booleans | None = None
+) -> Placement:
+    """The best placement that can be reached from a start.
 
-    def support(self, origins: Integers) -> Floats:
-        """Poisson log odds: a handful of landmarks among many dark spots is support enough."""
-        sites, printed = self.evidence.sites, self.evidence.sites.kind > 0
-        total = np.bincount(sites.block, at_sites(self.evidence, origins) * printed)
-        by_chance = chance(self.evidence, origins) * np.bincount(sites.block, printed) + 1e-9
-        total = np.maximum(total, by_chance)
-        return np.asarray(total * np.log(total / by_chance) - (total - by_chance))
-
-    def seen(self, origins: Integers) -> Booleans:
-        support = self.support(origins)
-        seen = support >= min(CERTAIN, support.max() / 4)
-        seen[list(self.pins)] = True
-        return np.asarray(seen)
-
-    def forecast(
-        self, origins: Integers, seen: Booleans, group: Integers | None = None
-    ) -> Forecast:
-        group = np.arange(len(origins)) if group is None else group
-        return forecast(self.arrangement, self.evidence.sites.shapes, origins / FINE, seen, group)
-
-
-def place(evidence: Evidence, arrangement: Arrangement, pins: dict[int, Integers]) -> Placement:
-    """Alternate between placing blocks and learning from them where blocks lie and what is lit."""
-    sites, search = evidence.sites, _Search(evidence, arrangement, {})
-    origins = evidence.samples(arrangement.origins)
-    if pins:
-        apart = np.median([pin - origins[block] for block, pin in pins.items()], axis=0)
-        origins += np.where(np.abs(apart) > 3 * FINE, apart, 0).astype(int)
-
-    # Leaning towards the first rows and columns makes partly printed blocks agree with each other.
-    lean = np.column_stack([sites.column, sites.row]) / sites.shapes[sites.block] @ [0.03, 0.1]
-    lean = (_FIRST_WEIGHTS[sites.kind] * (1 - lean)).astype(np.float32)
-    means = np.zeros((len(origins), 1, 2))
-    vague = Forecast(np.ones((len(origins), 1)), means, means + _FIRST_SPREAD**2)
-    origins = _slide_blocks(search, origins, vague, lean)[0]
-    if not pins:
-        origins += block_shift(evidence, origins, arrangement.lines)
-    expectation = search.forecast(origins, search.seen(origins))
-    origins = _slide_blocks(search, origins, expectation, lean)[0]
-
-    # Outer lines decide a block's place, and they are the first to miss a rigid lattice.
-    fitted_at, positions = origins, fit_positions(evidence, origins)
-    search = replace(search, evidence=with_blobs_moved(evidence, positions.straighten))
-    seen = search.seen(origins)
-    origins = _slide_blocks(search, origins, search.forecast(origins, seen), lean)[0]
-    for _ in range(8):
-        whole = whole_shift(search.evidence, origins, pins)
-        origins = origins + whole.shift
-        if np.abs(whole.shift).max() < 2 * FINE:
-            break
-
-    search = replace(search, pins=pins)
-    shown = whole.blank.shown(sites)
-    flat = _FIRST_WEIGHTS[sites.kind] * shown
-    origins = _move_lines(search, origins, seen, flat)[0]
-    for _ in range(3):
-        floor, seen = chance(search.evidence, origins), search.seen(origins)
-        by_kind, by_site = (
-            log_odds_weights(expected, floor)
-            for expected in expected_presence(
-                sites, at_sites(search.evidence, origins), floor, shown
-            )
-        )
-        before = origins
-        origins, margins = _slide_blocks(search, origins, search.forecast(origins, seen), by_site)
-        # Blocks that are wrong together would teach each other the wrong pattern of sites.
-        origins, line_margins = _move_lines(search, origins, seen, by_kind)
-        if np.abs(origins - before).max() <= 1:
-            break
-    if np.abs(origins - fitted_at).max() > 1:
-        positions = fit_positions(evidence, origins)
-    margins, support = np.minimum(margins, line_margins), search.support(origins)
-    return Placement(origins, margins, support, whole, floor, search.evidence, positions)
-
-
-def _slide_blocks(
-    search: _Search, origins: Integers, expectation: Forecast, weights: Floats
-) -> tuple[Integers, Floats]:
-    """Slide each block to its most probable place. Also returns its margin over other places."""
-    predicted = origins + expectation.move * FINE
-    # Search round the prediction, but keep the last answer and its neighbours in view.
-    centres = np.rint(predicted).astype(int).clip(origins - FINE, origins + FINE)
-    for block, pin in search.pins.items():
-        centres[block] = pin
-    data = slide(search.evidence, centres, weights)
-    tried = centres[:, :, None] + _SLIDES
-    prior = expectation.log_density((tried - origins[:, :, None]) / FINE)
-    for block in search.pins:
-        close = np.abs(_SLIDES) <= FINE / 3
-        prior[block], predicted[block] = (
-            np.where(close & close[:, None], 0, -np.inf),
-            centres[block],
-        )
-    shapes = search.evidence.sites.shapes
-    price = 2 * data.max(axis=(1, 2)) / shapes.prod(axis=1)
-    return settle(Choices(tried, data + prior, price, shapes, search.arrangement.ideal), predicted)
-
-
-def _move_lines(
-    search: _Search, origins: Integers, seen: Booleans, weights: Floats
-) -> tuple[Integers, Floats]:
-    """A row or column of blocks can be wrong together, each block vouching for the next.
-
-    Move such lines by a step while that is better, and return each block's least margin.
+    Parameters
+    ----------
+    field
+        The blobs.
+    sites, lattice
+        The layout and its packing.
+    start
+        Where the blocks lie, to within two steps.
+    pinned
+        Blocks that stay within a third of a step of their start.
     """
-    evidence, shapes = search.evidence, search.evidence.sites.shapes
-    steps = evidence.lattice.sites(*np.array([[0, 0, 0, 1, -1], [0, 1, -1, 0, 0]]))
-    shifts, each = (steps * FINE).astype(int), np.arange(len(steps))
-    for rounds_left in range(int(search.arrangement.lines.max()) + 1, -1, -1):
-        data = shifted_sums(evidence, origins, shifts, evidence.sites.block, len(origins), weights)
-        price = 2 * data[:, 0] / shapes.prod(axis=1)
-        margins, best = np.full(len(origins), np.inf), (0.0, origins)
-        for line in search.arrangement.lines.T:
-            if line.max() == 0 or line.max() + 1 == len(origins):
-                continue
-            moves = np.broadcast_to(steps.T, (line.max() + 1, 2, len(steps)))
-            posterior = search.forecast(origins, seen, line).log_density(moves)[:, each, each]
-            shared = overlap(origins, shifts, shapes, search.arrangement.ideal, line)
-            np.add.at(posterior, line, data - price[:, None] * shared)
-            posterior[line[list(search.pins)], 1:] = -np.inf
-            lead = posterior[:, 0] - posterior[:, 1:].max(axis=1)
-            margins = np.minimum(margins, lead[line])
-            if lead.min() < best[0]:
-                worst = lead.argmin()
-                best = (
-                    lead.min(),
-                    origins + (line == worst)[:, None] * shifts[posterior[worst].argmax()],
-                )
-        if best[0] == 0 or not rounds_left:
+    count, groups = len(start.origins), groups_of(start.plan)
+    pinned = np.zeros(count, bool) if pinned is None else pinned
+    held = np.where(np.abs(_MOVES) < 0.4, 0, -np.inf)
+    # At first no rates are known, and the blocks are only drawn to their start.
+    weights = np.where(sites.classes == EMPTY, np.float32(1), np.float32(3)) * sites.exists
+    gains = _gains(field, nearby_blobs(field, sites, lattice, start.origins), lattice, weights)
+    gains += _outer(np.where(pinned[:, None, None], held, -np.square(_MOVES)).repeat(2, axis=1))
+    origins = start.origins + _best(gains)
+    for remaining in range(_ROUNDS, -1, -1):
+        match = match_blobs(field, sites, lattice, origins)
+        shifts, scores = _whole_shifts(field, sites, lattice, origins, match, pinned.any())
+        if scores.max() > scores[0] + CERTAIN / 2 and remaining:
+            lattice, origins = _shift(lattice, origins, shifts[scores.argmax()])
+            continue
+        weights = site_weights(sites.within(match.counts()), sites, match.chance)
+        gains = _gains(field, match.nearby, lattice, weights)
+        trust = np.where(pinned, 1, np.clip(gains[:, _REACH, _REACH] / (2 * CERTAIN), 0.02, 1))
+        expected, spread = expected_moves(start.plan, origins, trust, groups)
+        priors = log_prior(_MOVES - expected[..., None], spread[..., None])
+        priors[groups @ pinned > 0] = held
+        gains = (groups @ gains.reshape(count, -1)).reshape(-1, *gains.shape[1:]) + _outer(priors)
+        moves, margins = _best(gains), _margins(gains)
+        wanted = gains.max(axis=(1, 2)) - gains[:, _REACH, _REACH]
+        wanted *= (np.abs(moves).max(axis=1) > 0.2) & (wanted > 0.5) & (count > 1)
+        wanted *= groups @ pinned == 0
+        if not (wanted.any() and remaining):
             break
-        origins = best[1]
-    return origins, margins
+        # Two blocks that each want to join the other must not both move.
+        movers = np.argsort(-wanted)[: (np.count_nonzero(wanted) + 1) // 2]
+        origins, free = origins.copy(), np.ones(count, bool)
+        for group in movers:
+            members = groups.indices[groups.indptr[group] : groups.indptr[group + 1]]
+            if free[members].all():
+                origins[members] += moves[group]
+                free[members] = False
+    least = np.full(count, np.inf)
+    if count > 1:
+        np.minimum.at(least, groups.indices, np.repeat(margins, np.diff(groups.indptr)))
+    tied = scores > min(scores.max() - CERTAIN, scores[0] - 1e-9)
+    lead = scores.max() - scores[~tied].max(initial=-np.inf)
+    # Each uneven gap is a choice that the even print does not need.
+    choices = (start.plan.lines.max(axis=0) * start.uneven).sum()
+    total = scores[0] + log_prior(expected, spread)[:count].sum() / 2 - CERTAIN * choices
+    return Placement(field, sites, lattice, start, origins, match, total, least, shifts[tied], lead)
+
+
+def _whole_shifts(
+    field: Field, sites: Sites, lattice: Lattice, origins: Floats, match: Match, pinned: bool
+) -> tuple[Integers, Floats]:
+    """The shifts of the whole print that cover the most spots, and their scores. None is first."""
+    counts = match.counts()
+    covered = correlate(match.lit.sum(axis=0), sites.exists.mean(axis=0), "valid")
+    shifts = np.argwhere(np.ones_like(covered))[:, ::-1] - sites.border
+    distance = np.abs(shifts).sum(axis=1)
+    loss = covered.max() - covered.ravel()
+    # A layout's classes can outweigh the loss of some spots, but not of a good line.
+    near = np.flatnonzero((loss < 8 + 0.02 * covered.max()) & (distance > 1))
+    if sites.exists.size > 100_000:
+        near = near[loss[near] < 0.3 * covered.max() / sites.shapes.max()]
+    tried = [*np.argsort(distance)[:5], *near[np.argsort(loss[near])[:60]]]
+    shifts = shifts[tried[:1] if pinned else tried]
+    off = np.zeros(sites.padded, bool)
+    ends = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])[:, None]
+    corners = origins + ends * (sites.shapes + 2 * sites.border) - sites.border - 0.5
+    if (edge := ~field.on_picture(corners).all(axis=0)).any():
+        ideal = lattice.sites(*(np.indices(sites.padded[1:]) - sites.border))
+        off[edge] = ~field.on_picture(origins[edge, None, None] + ideal + match.bend[edge])
+    printed = sites.exists & (sites.classes != EMPTY)
+    scores = [
+        score(sites.within(counts, shift), sites, match.chance)
+        - _OFF_PICTURE * np.count_nonzero(sites.within(off, shift) & printed)
+        for shift in shifts
+    ]
+    return shifts, np.array(scores)
+
+
+def _places(sites: Sites, lattice: Lattice, origins: Floats, match: Match) -> Floats:
+    ideal = lattice.sites(*(np.indices(sites.padded[1:]) - sites.border))
+    return np.asarray(match.bend + ideal + origins[:, None, None].astype(np.float32))
+
+
+def _shift(lattice: Lattice, origins: Floats, shift: Integers) -> tuple[Lattice, Floats]:
+    """Under orange packing, a print that starts one line later is staggered the other way."""
+    odd = shift[int(lattice.stagger == "rows")] % 2
+    moved = origins + lattice.sites(np.array(shift[1]), np.array(shift[0]))
+    return replace(lattice, offset=-lattice.offset) if odd else lattice, moved
+
+
+def _gains(field: Field, near: Nearby, lattice: Lattice, weights: Floats) -> Floats:
+    """(block, y, x): the weight of the spots that each block would cover after each move."""
+    votes = np.zeros((len(weights), len(_MOVES) + 8, len(_MOVES) + 8), np.float32)
+    presence = (field.presence[near.blob] * ~near.taken).astype(np.float32)
+    _vote(near.block, near.steps, presence, weights, lattice.shifts, votes)
+    width = SCATTER * _FINE
+    blurred = gaussian_filter(votes, (0, width, width), mode="constant", truncate=3)
+    return np.asarray(blurred[:, 4:-4, 4:-4] * 2 * np.pi * width**2, float)
+
+
+def _outer(along: Floats) -> Floats:
+    """(n, y, x) from (n, 2, move)."""
+    return np.asarray(along[:, 0, None, :] + along[:, 1, :, None])
+
+
+def _best(gains: Floats) -> Floats:
+    y, x = np.divmod(gains.reshape(len(gains), -1).argmax(axis=1), len(_MOVES))
+    return np.column_stack([_MOVES[x], _MOVES[y]])
+
+
+def _margins(gains: Floats) -> Floats:
+    """The lead of staying over any other peak, and over any place a whole step away."""
+    distance = np.maximum(np.abs(_MOVES), np.abs(_MOVES)[:, None])
+    rival = (distance >= 1) | ((distance > 0.35) & (gains == maximum_filter(gains, (1, 3, 3))))
+    here = gains[:, distance <= 0.25].max(axis=1)
+    return np.asarray(here - np.where(rival, gains, -np.inf).max(axis=(1, 2)))
+
+
+# Compiled: every blob votes for some 40 moves, which NumPy cannot do for a million within seconds.
+@kernel
+def _vote(
+    block: Integers, steps: Floats, presence: Floats, weights: Floats, stagger: Floats, out: Floats
+) -> None:
+    """Add each blob's weight to every move that would bring a site onto it."""
+    _, rows, columns = weights.shape
+    side = out.shape[1]
+    half = side // 2
+    reach = half // _FINE
+    across, down = int(stagger[0] * _FINE), int(stagger[1] * _FINE)
+    for n in range(len(block)):
+        if presence[n] == 0:
+            continue
+        x, y = int(np.floor(steps[n, 0] * _FINE + 0.5)), int(np.floor(steps[n, 1] * _FINE + 0.5))
+        votes, own = out[block[n]], weights[block[n]]
+        for row in range(max(y // _FINE - reach + 1, 0), min(y // _FINE + reach + 1, rows)):
+            for column in range(
+                max(x // _FINE - reach + 1, 0), min(x // _FINE + reach + 1, columns)
+            ):
+                i = y - row * _FINE - down * (column & 1) + half
+                j = x - column * _FINE - across * (row & 1) + half
+                if 0 <= i < side and 0 <= j < side:
+                    votes[i, j] += presence[n] * own[row, column]

@@ -1,104 +1,86 @@
-"""Where the other blocks say that a block should be.
-
-Blocks keep their ideal arrangement up to a shift, a turn, a stretch and each pin's own error. How
-large these are differs from slide to slide, so a few Gaussian models are weighed by their fit. Each
-answers in closed form, for one block or for a whole line of them.
-"""
-
-from dataclasses import dataclass
-from itertools import product
+"""The prior on block places: where the other blocks say that a block, or a line of them, lies."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from spotwise.image.grid.arrange import Arrangement
-from spotwise.model import Booleans, Floats, Integers
+from spotwise.image.grid.regression import ridge
+from spotwise.image.grid.rough import Plan
+from spotwise.model import Floats
 
-_PIN_ERRORS = (0.06, 0.11, 0.2, 0.35, 0.6)
-"""Standard deviations in steps."""
-_DISTORTIONS = (0.003, 0.03)
-"""Of the skew and stretch: a print head that is square to the robot, and one that is not."""
-_FREE = {"layout": 0.0, "even": 0.3, "free": 0.0}
-"""The stretch that is unknown anyway."""
-_BENT, _BENT_ERROR = 0.01, 0.7
-"""Now and then one pin is far off, whatever the others do."""
-_UNSEEN = 100.0
+_STRAYS = (0.8, 0.55, 0.4, 0.28, 0.2, 0.14, 0.1, 0.07)
+"""The standard deviations of a block about its place that are tried, in steps."""
+_SLOPE = 0.02
+"""How far the pins' spacing and angle may differ from the layout's, as a share."""
 
 
-@dataclass(frozen=True)
-class Forecast:
-    """For each group of blocks, a mixture of normal distributions over its move in steps."""
-
-    weights: Floats
-    """(group, model)."""
-    means: Floats
-    variances: Floats
-    """(group, model, axis)."""
-
-    @property
-    def move(self) -> Floats:
-        return np.asarray((self.weights[..., None] * self.means).sum(axis=1))
-
-    @property
-    def spread(self) -> Floats:
-        return np.asarray(np.sqrt((self.weights[..., None] * self.variances).sum(axis=1)))
-
-    def log_density(self, moves: Floats) -> Floats:
-        """(group, y, x), for all pairs of these (group, axis, n) moves along x and y."""
-        bent = np.full((len(moves), 1), _BENT)
-        weights = np.hstack([self.weights, bent])
-        means = np.concatenate([self.means, self.move[:, None]], axis=1)[..., None]
-        wide = self.spread[:, None] ** 2 + _BENT_ERROR**2
-        variances = np.concatenate([self.variances, wide], axis=1)[..., None]
-        bells = np.exp(-((moves[:, None] - means) ** 2) / (2 * variances)) / np.sqrt(variances)
-        density = (weights[..., None] * bells[:, :, 1]).transpose(0, 2, 1) @ bells[:, :, 0]
-        return np.asarray(np.log(density + 1e-30))
+def groups_of(plan: Plan) -> csr_array:
+    """(group, block): each block alone, and then each column and each row of several blocks."""
+    count = len(plan.lines)
+    lines = [line == n for line in plan.lines.T for n in range(line.max() + 1)]
+    members = [[n] for n in range(count)]
+    members += [np.flatnonzero(line).tolist() for line in lines if 1 < line.sum() < count]
+    ends = np.cumsum([0, *map(len, members)])
+    return csr_array((np.ones(ends[-1]), np.concatenate(members), ends), (len(members), count))
 
 
-def forecast(
-    arrangement: Arrangement, shapes: Integers, origins: Floats, seen: Booleans, group: Integers
-) -> Forecast:
-    """How the blocks that were `seen` outside each group would have it move, all as one."""
-    ideal = arrangement.ideal - arrangement.ideal.mean(axis=0)
-    departure = origins - ideal
-    departure -= np.median(departure, axis=0)
-    count, models = int(group.max()) + 1, list(product(_PIN_ERRORS, _DISTORTIONS))
-    fit = np.zeros((count, len(models)))
-    means, variances = np.zeros((2, count, len(models), 2))
-    unseen = np.bincount(group, seen) == 0
+def expected_moves(
+    plan: Plan, origins: Floats, trust: Floats, groups: csr_array
+) -> tuple[Floats, Floats]:
+    """(group, 2): the move to where the other blocks put each group, and its standard deviation.
 
-    for axis, spacing in enumerate(arrangement.spacing):
-        # The lattice itself is known to about a tenth of a step over one block.
-        vague = 0.1 / np.maximum(shapes.max(axis=0), 2)
-        features = [np.ones(len(ideal)), ideal[:, axis], ideal[:, 1 - axis]]
-        if spacing == "free":
-            line = arrangement.lines[:, axis]
-            features += list(line == np.unique(line)[:, None])
-        for model, (error, distortion) in enumerate(models):
-            scales = np.ones(len(features))
-            scales[0] = 100
-            scales[1] = np.hypot(max(distortion, _FREE[spacing]), vague[axis])
-            scales[2] = np.hypot(distortion, vague[1 - axis])
-            design, precision = (
-                np.transpose(features) * scales,
-                1 / np.where(seen, error**2, _UNSEEN),
-            )
-            weighted = design * precision[:, None]
-            normal = np.eye(len(scales)) + design.T @ weighted
-            inverse = np.linalg.inv(normal)
-            pull = precision * departure[:, axis] - weighted @ (
-                inverse @ (departure[:, axis] @ weighted)
-            )
-            together = np.zeros((count, len(scales)))
-            np.add.at(together, group, weighted)
-            own = np.bincount(group, precision)
-            stiffness = own - ((together @ inverse) * together).sum(axis=1)
-            move = -np.bincount(group, pull) / stiffness
-            means[:, model, axis] = move
-            variances[:, model, axis] = 1 / stiffness + unseen * (error**2 - 1 / own)
-            # The model's fit to all blocks, less the part that is the group's own offset.
-            whole = (
-                np.log(precision).sum() - np.linalg.slogdet(normal)[1] - pull @ departure[:, axis]
-            )
-            fit[:, model] += (whole + move**2 * stiffness - np.log(stiffness)) / 2
-    weights = np.exp(fit - fit.max(axis=1, keepdims=True))
-    return Forecast(weights / weights.sum(axis=1, keepdims=True), means, variances)
+    Parameters
+    ----------
+    plan
+        How the blocks should stand.
+    origins
+        How they do.
+    trust
+        From just above 0 for a block that shows no spots, to 1.
+    groups
+        As `groups_of` gives them.
+    """
+    centred, departures = plan.offsets - plan.offsets.mean(axis=0), origins - plan.offsets
+    departures = departures - departures.mean(axis=0)
+    designs, fits = [], []
+    for axis, line in enumerate(plan.lines.T):
+        gaps = np.eye(line.max() + 1)[line]
+        designs.append(np.column_stack([np.ones(len(line)), centred, gaps]))
+        slopes = np.where((np.arange(2) == axis) & (not plan.measured), 10, _SLOPE)
+        # The gaps between lines of blocks are uneven, or as planned. Scaling the priors in place
+        # of the weights gives the same terms for each stray from one product of the design.
+        spreads = [np.array([100, *slopes, *[gap] * gaps.shape[1]]) for gap in (3, 0.03)]
+        fits.append(
+            [
+                ridge(
+                    designs[-1],
+                    departures[:, axis],
+                    trust / stray**2,
+                    [np.diag(s**-2) for s in spreads],
+                )
+                for stray in _STRAYS
+            ]
+        )
+    evidence = np.array([[[fit.evidence for fit in pair] for pair in each] for each in fits])
+    level = _loosest(evidence.max(axis=2).sum(axis=0) - 2 * trust.sum() * np.log(_STRAYS))
+    stray, total = _STRAYS[level], groups @ trust
+    moves, variances = np.zeros((2, groups.shape[0], 2))
+    for axis, design in enumerate(designs):
+        fit = fits[axis][level][_loosest(evidence[axis, level])]
+        pull = groups @ (design * trust[:, None]) / stray**2
+        # The precision of a group's place when the group itself is left out of the fit.
+        left_out = total / stray**2 - (pull * np.linalg.solve(fit.precision, pull.T).T).sum(axis=1)
+        left_out = np.maximum(left_out, 1e-6)
+        residuals = departures[:, axis] - design @ fit.terms
+        moves[:, axis] = -(groups @ (trust * residuals)) / stray**2 / left_out
+        variances[:, axis] = 1 / left_out - stray**2 * (1 / total - 1 / groups.sum(axis=1))
+    return moves, np.sqrt(variances.clip(_STRAYS[-1] ** 2))
+
+
+def log_prior(misses: Floats, spread: Floats) -> Floats:
+    """Student's t with 5 degrees of freedom, since now and then one pin is bent."""
+    return np.asarray(-3 * np.log1p(np.square(misses / spread) / 5))
+
+
+def _loosest(evidence: Floats) -> int:
+    """The first of some priors, from loose to tight, that is nearly as good as the best."""
+    return int(np.argmax(evidence > evidence.max() - 1))

@@ -1,4 +1,4 @@
-"""Trying lattices, readings of the layout and orientations until a fit is credible."""
+"""Try lattices and readings of the layout, and keep the fit with the highest score."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,18 +6,22 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import islice, product
 
+import numpy as np
+
 from spotwise.errors import GridError
 from spotwise.image.grid.arrays import Reading
-from spotwise.image.grid.blank import settle_blank_lines
-from spotwise.image.grid.blobs import Blobs, find_blobs, grey
-from spotwise.image.grid.corrections import (
-    pins,
-)
-from spotwise.image.grid.fit import Fit, Problem, fit_grid
+from spotwise.image.grid.blobs import find_blobs, grey
+from spotwise.image.grid.corrections import pins
+from spotwise.image.grid.faint import settle_ties
+from spotwise.image.grid.field import straighten
+from spotwise.image.grid.fit import Fit, counted_fit, fits, with_pins
 from spotwise.image.grid.landmarks import lattices_from_layout
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation, orientation
-from spotwise.image.grid.periodicity import find_lattices
+from spotwise.image.grid.periodicity import MIN_PITCH, find_lattices
+from spotwise.image.grid.rough import plans
+from spotwise.image.grid.score import CERTAIN
+from spotwise.image.grid.sites import all_sites
 from spotwise.image.picture import Picture
 from spotwise.model import Correction, Layout
 from spotwise.settings.image import GridSettings
@@ -35,38 +39,54 @@ class Search:
         self._periods = cache(lambda glance: find_lattices(image(), glance=glance))
         self._blobs = lru_cache(1)(lambda spacing: find_blobs(image(), spacing))
 
-    def first_credible(
+    def best(
         self,
         ways: list[Reading],
         turned: Orientation,
         corrections: Sequence[Correction] = (),
         blocks: tuple[int, int] | None = None,
         most_lattices: int | None = None,
-    ) -> tuple[Reading, Fit]:
-        """The first fit that passes every check. Raises GridError with the best one's fault."""
-        refused = (
-            -1.0,
-            "nothing in the picture lies in rows and columns. Check that it is a scan of a "
-            "hybridised slide, turned by less than 8 degrees, with at least 5 pixels from spot to "
-            "spot.",
-        )
-        for lattice in islice(self._lattices(ways[0].own, turned), most_lattices):
-            blobs = self._upright_blobs(lattice, turned)
-            for reading in ways:
-                problem = Problem(blobs, turned.shape, pins(corrections, reading, turned), blocks)
-                try:
-                    verdict = fit_grid(problem, lattice, reading.slide)
-                except GridError as error:
-                    refused = max(refused, (0.0, str(error)))
-                    continue
-                # A poorer fit must not slip past the checks that a better one failed.
-                if verdict.refusal is None and verdict.explained > 0.8 * refused[0]:
-                    if problem.pins or not verdict.fit.placement.whole.blank:
-                        return reading, verdict.fit
-                    return reading, settle_blank_lines(verdict.fit, self._image(), turned)
-                if verdict.refusal and verdict.explained > 1.05 * refused[0]:
-                    refused = (verdict.explained, str(verdict.refusal))
-        raise GridError(refused[1])
+    ) -> Fit:
+        """The fit with the highest score, credible or not. Raises GridError if there is none.
+
+        Parameters
+        ----------
+        ways
+            The readings of the layout.
+        turned
+            How the scan lies.
+        corrections
+            Their pins are obeyed.
+        blocks
+            Rows and columns of blocks, where there is no layout but these are known.
+        most_lattices
+            How many lattices to try, if not all.
+        """
+        found: list[Fit] = []
+        for alike in islice(self._lattices(ways[0].own, turned), most_lattices):
+            for lattice in alike:
+                for fit in self._fits(lattice, ways, turned, blocks):
+                    found.append(with_pins(fit, pins(corrections, fit.reading, turned)))
+                    if _is_plain(found[-1]) and found[-1].judgement.margins.min() >= CERTAIN:
+                        break
+            found.sort(key=lambda fit: -fit.placement.score)
+            found = [f for f in found if f.placement.score > found[0].placement.score - CERTAIN]
+            if found and _is_plain(found[0]):
+                break
+        if not found:
+            raise GridError(
+                "nothing in the picture lies in rows and columns. Check that it is a scan of a "
+                "hybridised slide, turned by less than 8 degrees, with at least 5 pixels from spot "
+                "to spot."
+            )
+        best, *rivals = (self._settled(fit, turned) for fit in found)
+        for rival in rivals:
+            if rival.xy.shape == best.xy.shape:
+                apart = np.abs(rival.xy - best.xy).mean(axis=(1, 2)).max(axis=1)
+                differs = apart > 0.2 * best.placement.lattice.spacing
+                margins = np.where(differs, 0, best.judgement.margins)
+                best = replace(best, judgement=replace(best.judgement, margins=margins))
+        return best
 
     def other_orientations(
         self, ways: list[Reading], settings: GridSettings
@@ -76,26 +96,73 @@ class Search:
             if (turn, mirror) != (settings.turn, settings.mirror):
                 with suppress(GridError):
                     turned = orientation(self._picture.scan.shape, turn, mirror)
-                    self.first_credible(ways, turned, most_lattices=1)
-                    yield turn, mirror
+                    if not self.best(ways, turned, most_lattices=1).judgement.refusal:
+                        yield turn, mirror
 
-    def _upright_blobs(self, lattice: Lattice, turned: Orientation) -> Blobs:
-        blobs = self._blobs(lattice.spacing)
+    def _settled(self, fit: Fit, turned: Orientation) -> Fit:
+        if len(fit.placement.ties) == 1:
+            return fit
+        return replace(fit, placement=settle_ties(fit.placement, self._image(), turned))
+
+    def _fits(
+        self,
+        lattice: Lattice,
+        ways: list[Reading],
+        turned: Orientation,
+        blocks: tuple[int, int] | None,
+    ) -> Iterator[Fit]:
+        blobs = self._blobs(round(lattice.spacing, 6))
         if len(blobs.xy) > _MANY_BLOBS:
             self._image.cache_clear()
-        return replace(blobs, xy=turned.upright(blobs.xy))
+        if len(blobs.xy) < 4:
+            return
+        field = straighten(replace(blobs, xy=turned.upright(blobs.xy)), lattice, turned.shape)
+        for reading in ways:
+            if reading.slide is None:
+                yield counted_fit(field, lattice, blocks)
+            else:
+                yield from fits(field, lattice, reading, reading.slide, all_sites(reading.slide))
 
-    def _lattices(self, layout: Layout | None, turned: Orientation) -> Iterator[Lattice]:
-        """The lattices to try, from the quickest to find."""
+    def _lattices(self, layout: Layout | None, turned: Orientation) -> Iterator[list[Lattice]]:
+        """The lattices to try, from the quickest to find. Those in one list have the same spots."""
         if layout is None:
             # With no layout to refute them, weaker lattices are mostly the blocks themselves.
-            yield from map(turned.lattice, self._periods(False)[:1])
+            yield from (turned.lattice(each).packings()[:2] for each in self._periods(False)[:1])
             return
-        for glance in (True, False):
-            for lattice in map(turned.lattice, self._periods(glance)[:3]):
-                alike = [lattice, lattice.chequered()] if lattice.stagger else [lattice]
-                yield from sorted(
-                    alike, key=lambda each: not any(way.suits(layout) for way in each.packings())
-                )
+        tried: list[Lattice] = []
+        for lattice in self._candidates(layout, turned):
+            if not any(np.allclose(lattice.pitches, old.pitches, rtol=0.01) for old in tried):
+                tried.append(lattice)
+                ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
+                yield [way for way in ways if way.suits(layout)] or ways
+
+    def _candidates(self, layout: Layout, turned: Orientation) -> Iterator[Lattice]:
+        yield from map(turned.lattice, self._periods(True))
+        periods = [turned.lattice(each) for each in self._periods(False)]
+        seen = [each for each in periods if _has_room(layout, each, turned.shape)][:3]
+        yield from seen or periods[:1]
         pixel_size = self._picture.scan.pixel_size
         yield from lattices_from_layout(layout, self._image(), turned, pixel_size)
+        # If only every second line is lit, the spots show a multiple of the pitch.
+        for lattice, parts in product((seen or periods)[:1], ((2, 1), (1, 2), (2, 2), (3, 3))):
+            finer = Lattice(lattice.basis / np.array(parts)[:, None])
+            if finer.spacing > MIN_PITCH and finer.suits(layout) and not lattice.stagger:
+                yield finer
+
+
+def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
+    """Whether most of the layout could lie on a picture at this pitch."""
+    sizes = np.array([(block.columns, block.rows) for block in layout.blocks])
+    extents = [(plan.offsets + sizes - 1).max(axis=0) for plan in plans(layout)]
+    pitches = [way.pitches for way in [*lattice.packings(), lattice.chequered()][: 5 if lattice.stagger else 1]]
+    return any((size * by < 1.6 * np.array(shape[::-1])).all() for size in extents for by in pitches)
+
+
+def _is_plain(fit: Fit) -> bool:
+    """Whether a fit is credible, and so well lit that no other lattice can do better.
+
+    With blank outer lines and half the sites dark, the lattice may be a multiple of the true one.
+    """
+    least = 0.2 if len(fit.placement.ties) == 1 else 0.5
+    explains = fit.placement.field.presence @ fit.judgement.left_out < 0.3 * fit.placement.field.presence.sum()
+    return not fit.judgement.refusal and (fit.lit_share > least or (explains and least < 0.5))

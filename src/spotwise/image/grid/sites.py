@@ -1,4 +1,4 @@
-"""A layout as flat arrays over every lattice position, whether the layout lists it or not."""
+"""A layout as tables of every lattice position, whether the layout lists it or not."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Block, Integers, Layout
+from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Array, Block, Booleans, Integers, Layout
 
 EMPTY, GENE, CONTROL = 0, 1, 2
 
@@ -15,22 +15,30 @@ EMPTY, GENE, CONTROL = 0, 1, 2
 class Sites:
     shapes: Integers
     """(block, 2): columns and rows, in the order of x and y."""
-    starts: Integers
-    """Where each block begins in the arrays below, and where the last one ends."""
-    block: Integers
-    row: Integers
-    column: Integers
-    """All three count from 0."""
-    kind: Integers
+    exists: Booleans
+    """(block, row, column): false past the end of a block that is smaller than the largest."""
+    classes: Integers
+    """(block, row, column): `EMPTY`, `GENE`, `CONTROL`, or a higher number for each name that
+    the layout repeats often. Positions that do not exist come last."""
+    class_sizes: Integers
     table: pl.DataFrame
-    """The layout's columns for every position."""
+    """The layout's columns for every position that exists."""
 
-    def index(self, block: Integers, row: Integers, column: Integers) -> Integers:
-        return np.asarray(
-            self.starts.astype(np.int32)[block]
-            + row * self.shapes[:, 0].astype(np.int32)[block]
-            + column
-        )
+    @property
+    def border(self) -> int:
+        """How many lines beyond each side of a block are looked at."""
+        return int(np.clip(self.shapes.max() // 2, 3, 7))
+
+    @property
+    def padded(self) -> tuple[int, int, int]:
+        """The shape of a table with that border."""
+        blocks, rows, columns = self.exists.shape
+        return blocks, rows + 2 * self.border, columns + 2 * self.border
+
+    def within(self, table: Array, shift: Integers | tuple[int, int] = (0, 0)) -> Array:
+        """A table without its border, for blocks that are moved by `shift` columns and rows."""
+        left, top = np.add(shift, self.border)
+        return table[:, top : top + self.exists.shape[1], left : left + self.exists.shape[2]]
 
 
 def counted_layout(arrangement: tuple[int, int], spots: tuple[int, int]) -> Layout:
@@ -52,10 +60,11 @@ def all_sites(layout: Layout) -> Sites:
     shapes = np.array([(block.columns, block.rows) for block in layout.blocks])
     numbers = np.array([block.number for block in layout.blocks], np.int32)
     starts = np.concatenate([[0], shapes.prod(axis=1).cumsum()])
-    _refuse_excess(len(shapes), starts[-1])
-    block = np.repeat(np.arange(len(shapes), dtype=np.int32), np.diff(starts))
-    within = (np.arange(starts[-1]) - starts[block]).astype(np.int32)
-    row, column = np.divmod(within, shapes[block, 0].astype(np.int32))
+    width, height = shapes.max(axis=0).tolist()
+    _refuse_excess(len(shapes), len(shapes) * width * height)
+    exists = np.arange(height)[:, None] < shapes[:, 1, None, None]
+    exists = exists & (np.arange(width) < shapes[:, 0, None, None])
+    block, row, column = (each.astype(np.int32) for each in np.nonzero(exists))
 
     listed = layout.spots
     owner = np.searchsorted(numbers, listed["block"].to_numpy())
@@ -69,7 +78,16 @@ def all_sites(layout: Layout) -> Sites:
     kind[(labels["kind"] == "control").to_numpy()] = CONTROL
     if not kind.any():
         raise SpotwiseError("the layout calls every position empty; give the printed spots ids")
-    return Sites(shapes, starts, block, row, column, kind, table.hstack(labels))
+    # Replicates are lit alike, and so are positions with a word for "empty" that we do not know.
+    names = labels.select(pl.when(pl.col("name") != "").then("name").otherwise("id")).to_series()
+    sample = names.filter(kind == GENE).sample(fraction=min(1, 10_000 / len(names)), seed=0)
+    often = sample.value_counts(name="n").filter(pl.col("n") >= max(10, len(sample) / 50))
+    for number, name in enumerate(often.to_series().sort(), CONTROL + 1):
+        kind[(names == name).to_numpy() & (kind == GENE)] = number
+    sizes = np.bincount(kind, minlength=CONTROL + 1)
+    classes = np.full(exists.shape, len(sizes), np.int8)
+    classes[exists] = kind
+    return Sites(shapes, exists, classes, sizes, table.hstack(labels))
 
 
 def _refuse_excess(blocks: int, spots: int) -> None:

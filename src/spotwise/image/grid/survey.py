@@ -9,6 +9,7 @@ import numpy as np
 
 from spotwise.errors import GridError, SpotwiseError
 from spotwise.image.grid.arrays import Reading, readings
+from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.orientation import orientation
 from spotwise.image.grid.outcome import as_grid, warn_of_counts, with_geometry
 from spotwise.image.grid.search import Search
@@ -98,11 +99,18 @@ def _sight(slide: Surveyed, known: tuple[Shape, Shape] | None = None) -> _Sighti
     picture, settings = slide.read(), slide.settings
     turned = orientation(picture.scan.shape, settings.turn, settings.mirror)
     search, arrays = Search(picture), counts(settings.arrays or "1x1")
-    reading, fit = Reading(None, None), None
+
+    def credible(ways: list[Reading], blocks: Shape | None = None) -> Fit:
+        fit = search.best(ways, turned, blocks=blocks)
+        if fit.judgement.refusal:
+            raise GridError(fit.judgement.refusal)
+        return fit
+
+    fit = None
     if known is None:
         given = np.multiply(counts(settings.blocks), arrays).tolist() if settings.blocks else None
-        fit = search.first_credible([reading], turned, blocks=given and (given[0], given[1]))[1]
-        across, down = (fit.arrangement.lines.max(axis=0) + 1).tolist()
+        fit = credible([Reading(None, None)], given and (given[0], given[1]))
+        across, down = (fit.placement.start.plan.lines.max(axis=0) + 1).tolist()
         if down % arrays[0] or across % arrays[1]:
             raise GridError(
                 f"{down}x{across} blocks do not divide into {settings.arrays} arrays. Give a "
@@ -112,10 +120,9 @@ def _sight(slide: Surveyed, known: tuple[Shape, Shape] | None = None) -> _Sighti
         known = (down // arrays[0], across // arrays[1]), (block.rows, block.columns)
     counted, layout = fit is not None, counted_layout(*known)
     if fit is None or arrays != (1, 1):
-        reading, fit = search.first_credible(readings(layout, arrays, slide.array)[:1], turned)
-    grid = reading.cut(as_grid(fit, turned, {}))
-    layout = with_geometry(layout, grid, fit.evidence.lattice, turned, picture.scan.pixel_size)
-    return _Sighting(slide, layout, *known, counted or not fit.placement.whole.blank)
+        fit = credible(readings(layout, arrays, slide.array)[:1])
+    layout = with_geometry(layout, fit, picture.scan.pixel_size, as_grid(fit, turned, {}).diameter)
+    return _Sighting(slide, layout, *known, counted or len(fit.placement.ties) == 1)
 
 
 def _typical(layouts: list[Layout]) -> Layout:

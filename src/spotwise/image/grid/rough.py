@@ -1,0 +1,137 @@
+"""Where to start: rows and columns of blocks, laid over the profiles of the spots."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from spotwise.image.grid.field import Field
+from spotwise.model import Floats, Integers, Layout
+
+BINS = 6
+"""Of a profile, in a step."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a print's blocks stand, before any scan is seen. Arrays are (block, 2), x then y."""
+
+    lines: Integers
+    """Each block's column and row of blocks, from 0."""
+    offsets: Floats
+    """Each block's first spot in steps: as the layout has it, or else as if the blocks touched."""
+    measured: bool
+    """Whether the layout gives the offsets."""
+
+
+def plans(layout: Layout) -> list[Plan]:
+    """The one way in which a layout's blocks stand or, if it does not say, every way."""
+    shapes = np.array([(block.columns, block.rows) for block in layout.blocks])
+    if places := [block.geometry for block in layout.blocks if block.geometry]:
+        offsets = np.array([(at.x, at.y) for at in places])
+        offsets = (offsets - offsets.min(axis=0)) / (places[0].column_pitch, places[0].row_pitch)
+        lines = np.zeros(offsets.shape, int)
+        for axis in (0, 1):
+            order = np.argsort(offsets[:, axis])
+            apart = np.diff(offsets[order, axis]) > shapes[:, axis].min() / 2
+            lines[order[1:], axis] = apart.cumsum()
+        return [Plan(lines, offsets, measured=True)]
+    count = len(shapes)
+    widths = [n for n in range(1, count + 1) if count % n == 0]
+    ways = (
+        np.column_stack(np.divmod(np.arange(count), across)[::-1])
+        for across in ([layout.arrangement[1]] if layout.arrangement else widths)
+    )
+    return [Plan(lines, lines * shapes.max(axis=0).astype(float), False) for lines in ways]
+
+
+@dataclass(frozen=True)
+class Start:
+    plan: Plan
+    origins: Floats
+    """Each block's first spot, in steps."""
+    uneven: tuple[bool, bool]
+    """For each axis, whether the gaps between blocks were chosen one by one."""
+    caught: float
+    """The weight of the spots in the blocks."""
+
+
+def starts(field: Field, plan: Plan, shapes: Integers) -> list[Start]:
+    """The blocks as the plan has them, and then with uneven gaps if those catch more spots."""
+    weights = field.presence * (0.1 + np.minimum(field.links.sum(axis=(1, 2)), 2) / 2)
+    options: list[list[tuple[Floats, float]]] = [[], []]
+    inside = np.ones(len(weights), bool)
+    # Each axis sees only what lies in the other's blocks, which leaves out a label at the side.
+    for axis in (0, 1, 0):
+        at = field.along(axis)
+        bounds = field.bounds[:, axis] - field.skew[axis] * field.bounds[:, 1 - axis].mean()
+        options[axis] = _along(at, weights * inside, bounds, plan, shapes, axis)
+        edges = options[axis][-1][0]
+        begun, ended = (np.sort(each) for each in (edges - 1.5, edges + shapes[:, axis] + 0.5))
+        inside = np.searchsorted(begun, at) > np.searchsorted(ended, at)
+    found = []
+    for (i, (x, across)), (j, (y, down)) in product(*map(enumerate, options)):
+        origins = np.column_stack([x, y])
+        origins += field.skew * (origins + shapes / 2)[:, ::-1]
+        found.append(Start(plan, origins, (i > 0, j > 0), min(across, down)))
+    return found
+
+
+def _along(
+    at: Floats, weights: Floats, bounds: Floats, plan: Plan, shapes: Integers, axis: int
+) -> list[tuple[Floats, float]]:
+    """Each block's place along one axis, and the weight that they catch; even gaps come first."""
+    line, size = plan.lines[:, axis], shapes[:, axis]
+    count = int(line.max()) + 1
+    first = np.array([plan.offsets[line == n, axis].min() for n in range(count)])
+    within = plan.offsets[:, axis] - first[line]
+    spans = np.array([(within + size)[line == n].max() for n in range(count)])
+    low = bounds[0] - spans.max()
+    length = int((max(bounds[1], bounds[0] + first[-1] * 1.1) + 2 * spans.max() - low) * BINS)
+    profile = np.bincount(np.rint((at - low) * BINS).astype(int).clip(0), weights, length)
+    # Half a comb and half a box, since the blocks of a line need not be in step.
+    profile = sum(gaussian_filter1d(profile, width * BINS) for width in (0.17, 0.45)) * BINS / 2
+    place = low + np.arange(len(profile)) / BINS
+    profile[(place < bounds[0]) | (place > bounds[1])] = -0.1 * weights.sum() / spans.sum()
+    caught = np.zeros((count, len(profile)))
+    for n in range(count):
+        teeth = np.unique(np.column_stack([np.rint(within * BINS), size])[line == n], axis=0)
+        comb = np.zeros(int(spans[n] * BINS) + 2)
+        for offset, lines in teeth.astype(int):
+            # Early lines count a little more, so that all blocks put their blank lines last.
+            comb[offset + BINS * np.arange(lines)] += np.linspace(1.05, 0.95, lines) / len(teeth)
+        caught[n] = np.correlate(np.pad(profile, (0, len(comb) - 1), "edge"), comb)
+
+    if plan.measured:
+        reach = int(0.06 * first[-1] * BINS)
+        stretches = np.arange(-reach, reach + 1)
+    else:
+        room = (np.ptp(bounds) - first[-1]) * BINS
+        stretches = np.arange(-count, max(room, 1)) if count > 1 else np.zeros(1)
+    # Of equal fits, the one nearest to the plan wins.
+    stretches = stretches[np.argsort(np.abs(stretches))][:, None]
+    stretches = stretches[:: 1 + len(stretches) * count * len(profile) // 50_000_000]
+    bins = np.rint(first * BINS + stretches * first / max(first[-1], 1)).astype(int).clip(0)
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.pad(caught, ((0, 0), (0, bins.max())), "edge"), len(profile), axis=1
+    )
+    totals = sum(windows[n, bins[:, n]] for n in range(count))
+    stretch, shift = np.unravel_index(np.argmax(totals), np.shape(totals))
+    found = [(bins[stretch] + shift, float(np.max(totals)))]
+    uneven = _uneven(caught, np.rint((spans - 0.2) * BINS).astype(int))
+    if uneven[1] > 1.02 * found[0][1] and np.abs(uneven[0] - found[0][0]).max() > 0.7 * BINS:
+        found.append(uneven)
+    return [(low + each[line] / BINS + within, total) for each, total in found]
+
+
+def _uneven(caught: Floats, spans: Integers) -> tuple[Integers, float]:
+    """The best places for lines of blocks that only keep their order, by dynamic programming."""
+    totals = caught.copy()
+    for n, span in enumerate(spans[:-1]):
+        before = np.maximum.accumulate(totals[n])
+        totals[n + 1] += np.concatenate([np.full(span, -np.inf), before[:-span]])
+    places = [int(totals[-1].argmax())]
+    for n in range(len(caught) - 2, -1, -1):
+        places.insert(0, int(totals[n, : max(places[0] - spans[n], 0) + 1].argmax()))
+    return np.array(places), float(totals[-1].max())

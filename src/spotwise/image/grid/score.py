@@ -1,0 +1,69 @@
+"""The score: the log odds that the blobs at a print's sites are spots, and not clutter.
+
+The number of lit sites is taken as Poisson. Its rate is that of the site's class (empty, control,
+gene, or a name that the layout repeats) times a factor for its row, one for its column and one for
+its colour on a chequerboard. Each is unknown, with a gamma prior, and is integrated out.
+"""
+
+import numpy as np
+from scipy.special import gammaln
+
+from spotwise.image.grid.sites import CONTROL, EMPTY, Sites
+from spotwise.model import Floats
+
+CERTAIN = float(np.log(100))
+"""The lead in score that counts as sure: odds of 100 to 1."""
+
+
+def score(counts: Floats, sites: Sites, chance: float) -> float:
+    """The log odds for a print against clutter alone.
+
+    Parameters
+    ----------
+    counts
+        (block, row, column): how clearly each site is lit, from 0 to 1.
+    sites
+        The layout.
+    chance
+        The mean of `counts` where nothing was printed.
+    """
+    total, rates = _classes(counts, sites, chance)
+    seen = (counts * sites.exists).sum(axis=0, dtype=float)
+    expected = rates.sum(axis=0, dtype=float)
+    row, column = np.indices(seen.shape)
+    for group in (row, column, (row + column) % 2):
+        lit, due = (np.bincount(group.ravel(), each.ravel()).clip(0) for each in (seen, expected))
+        total += log_odds(lit, due).sum()
+        expected *= ((1 + lit) / (1 + due))[group]
+    return float(total)
+
+
+def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
+    """What a spot at each site adds to the score, with the rates that the other blocks show.
+
+    The parameters are those of `score`.
+    """
+    rates, seen = _classes(counts, sites, chance)[1], counts * sites.exists
+    for along in (2, 1):
+        lit, due = (each.sum(axis=along, keepdims=True) for each in (seen, rates))
+        rates *= (1 + (lit.sum(axis=0) - lit).clip(0)) / (1 + due.sum(axis=0) - due)
+    lit, due = (each.sum(axis=(1, 2), keepdims=True) for each in (seen, rates))
+    rates *= (1 + lit.clip(0)) / (1 + due)
+    return np.log(np.clip(rates, chance, 1) / np.float32(chance), dtype=np.float32)
+
+
+def log_odds(lit: Floats, due: Floats, mean: Floats | float = 1.0) -> Floats:
+    """The log odds that `lit` has another rate than `due`: an unknown factor of about `mean`."""
+    return np.asarray(gammaln(1 + lit) - np.log(mean) - (1 + lit) * np.log(1 / mean + due) + due)
+
+
+def _classes(counts: Floats, sites: Sites, chance: float) -> tuple[float, Floats]:
+    """The classes' part of the score, and each site's rate by its class alone."""
+    sizes = sites.class_sizes
+    lit = np.bincount(sites.classes.ravel(), counts.ravel(), len(sizes) + 1)[:-1].clip(0)
+    usual = max(np.delete(lit, EMPTY).sum() / np.delete(sizes, EMPTY).sum(), chance)
+    prior = np.full(len(sizes), usual)
+    # Buffer glows at times, and controls are mostly there to be seen.
+    prior[EMPTY], prior[CONTROL] = chance + 0.1 * usual, max(usual, 0.5)
+    rates = np.append((1 + lit) / (1 / prior + sizes), 0).astype(np.float32)
+    return log_odds(lit, sizes * chance, prior / chance).sum(), rates[sites.classes]
