@@ -195,7 +195,7 @@ def test_a_blank_first_row_in_a_whole_row_of_blocks(simulated, with_layout):
 
 
 def test_blocks_that_abut_on_one_lattice(simulated):
-    slide = simulated(block_gap=0, displacement=0.02)
+    slide = simulated(block_gap=0.0, displacement=0.02)
     assert_right(grid_of(slide.scan, slide.layout)[0], slide.truth)
 
 

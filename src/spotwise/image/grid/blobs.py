@@ -31,9 +31,11 @@ class Blobs:
     """From 0 to 1: how clearly this is a round thing above the noise."""
     diameter: Floats
     """Of the filter that fitted best, in pixels."""
+    contrast: Floats
+    """With the glass around it, on a compressed scale."""
 
     def take(self, chosen: Array) -> "Blobs":
-        return Blobs(self.xy[chosen], self.presence[chosen], self.diameter[chosen])
+        return Blobs(self.xy[chosen], self.presence[chosen], self.diameter[chosen], self.contrast[chosen])
 
     def pairs(self, radius: float, count: int) -> tuple[Floats, Floats, Floats]:
         """The two ends of pairs of neighbouring blobs, and how clear both are.
@@ -98,7 +100,7 @@ def find_blobs(image: Array, pitch: float, tiles: list[tuple[slice, slice]] | No
     presence = excess**2 / (excess**2 + 4)
     diameter = 2 * step * np.array(_FILTER_RADII, np.float32)[size.astype(int), 0]
     xy = (np.column_stack([x, y]) + 0.5) * step - 0.5
-    return Blobs(xy, presence, diameter).take(presence > 0.02)
+    return Blobs(xy, presence, diameter, excess).take(presence > 0.02)
 
 
 def _noise(patches: Floats, white: float) -> float:

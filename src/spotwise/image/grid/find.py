@@ -84,7 +84,7 @@ def find_grid(
         attempt = as_grid(fit, turned, {})
         if credible:
             raise GridError(blame_pins(pinned, credible, turned), attempt)
-        fitting = list(search.other_orientations(ways, settings)) if layout else []
+        fitting = list(search.other_orientations(ways, settings, fit)) if layout else []
         raise GridError(
             f"no credible grid: {advice(fitting) if fitting else fit.judgement.refusal} The best "
             f"attempt has {describe(fit)}, and {fit.lit_share:.0%} of its positions show a spot.",

@@ -47,7 +47,7 @@ def fits(
     field: Field, lattice: Lattice, reading: Reading, layout: Layout, sites: Sites
 ) -> Iterator[Fit]:
     """A fit from each likely start, the likeliest first."""
-    ways = [starts(field, plan, sites.shapes) for plan in plans(layout)]
+    ways = [starts(field, plan, sites) for plan in plans(layout)]
     ways.sort(key=lambda way: -way[0].caught - way[-1].caught)
     for start in islice((start for way in ways for start in way), 6):
         placement = place_blocks(field, sites, lattice, start)

@@ -9,7 +9,7 @@ from scipy.special import pdtrc
 from spotwise.image.grid.lattice import SCATTER
 from spotwise.image.grid.place import Placement
 from spotwise.image.grid.score import CERTAIN, score
-from spotwise.image.grid.sites import EMPTY
+from spotwise.image.grid.sites import CONTROL, EMPTY
 from spotwise.model import Booleans, Floats, Integers
 
 CHECK = "Check the layout or the counts (rows x columns), and `turn` and `mirror`."
@@ -86,6 +86,29 @@ def rows_left_out(placement: Placement, left_out: Booleans) -> Integers:
     by_chance = (np.count_nonzero(lone & ~in_step) + 0.3) * 8 * (2 * SCATTER) ** 2 / 25
     beyond_chance = in_line.any() and pdtrc(in_line.sum() - 1, by_chance) < 0.01
     return np.unique(blobs[pairs[in_line & beyond_chance]])
+
+
+def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
+    """(block, row, column): landmarks that show no spot, if others lie beside their sites.
+
+    Some printers put landmarks down in a pass of their own, up to a step off the lattice. A
+    landmark is a control, or one of the few printed sites in its row or column.
+    """
+    sites, field, match = placement.sites, placement.field, placement.match
+    lit = sites.within(match.lit)
+    rates = np.bincount(sites.classes.ravel(), lit.ravel(), len(sites.class_sizes) + 1)[:-1]
+    used = rates >= 0.2 * sites.class_sizes * lit[sites.exists].mean()
+    used[[EMPTY, CONTROL]] = False, True
+    printed = np.append(used, False)[sites.classes]
+    few = [printed.mean(axis=axis, keepdims=True) < 0.3 for axis in (1, 2)]
+    lost = printed & ((sites.classes == CONTROL) | few[0] | few[1]) & (lit < 0.3)
+    if not lost.any():
+        return lost
+    strays = left_out.copy()
+    strays[sites.within(match.blob)[~printed & (lit > PAIRED)]] = True
+    strays &= field.presence > 0.85
+    distance = KDTree(field.steps[strays]).query(sites.within(placement.places())[lost])[0]
+    return np.asarray(lost & (np.mean(distance < 1.3) > 0.25))
 
 
 def _lines_beside(placement: Placement) -> tuple[Floats, Floats, Floats]:
@@ -185,6 +208,6 @@ def _flipped(placement: Placement) -> str | None:
 
 
 def _mostly_in_doubt(margins: Floats) -> str | None:
-    if np.mean(margins < CERTAIN) > 0.75:
+    if np.mean(margins < CERTAIN) > 0.5:
         return f"most blocks fit as well in another place. {CHECK} If they are right, pin a block."
     return None

@@ -1,6 +1,6 @@
 """Pair blobs with the sites of placed blocks, and follow what the distortion leaves over."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import uniform_filter
@@ -25,6 +25,8 @@ class Nearby:
     blob: Integers
     steps: Floats
     """From the block's first spot."""
+    presence: Floats
+    """The blob's own, divided among the blocks that it lies in if they overlap."""
     taken: Booleans
     """Whether the blob lies in another block, and not in this one."""
 
@@ -70,10 +72,11 @@ def nearby_blobs(field: Field, sites: Sites, lattice: Lattice, origins: Floats) 
     sizes, blob = [len(each) for each in found], np.concatenate(found)
     steps = field.steps[blob] - np.repeat(origins.astype(np.float32), sizes, axis=0)
     within = (steps > low) & (steps < np.repeat(high.astype(np.float32), sizes, axis=0))
-    inside, claimed = within[:, 0] & within[:, 1], np.zeros(len(x), bool)
-    claimed[blob[inside]] = True
+    inside = within[:, 0] & within[:, 1]
+    claims = np.bincount(blob[inside], minlength=len(x)).astype(np.float32)[blob]
     block = np.repeat(np.arange(len(origins), dtype=np.int32), sizes)
-    return Nearby(block, blob, steps, claimed[blob] & ~inside)
+    presence = field.presence[blob].astype(np.float32) / np.maximum(claims, 1)
+    return Nearby(block, blob, steps, presence, (claims > 0) & ~inside)
 
 
 def match_blobs(field: Field, sites: Sites, lattice: Lattice, origins: Floats) -> Match:
@@ -89,7 +92,7 @@ def match_blobs(field: Field, sites: Sites, lattice: Lattice, origins: Floats) -
         Each block's first spot, in steps.
     """
     near = nearby_blobs(field, sites, lattice, origins)
-    presence, stagger = field.presence[near.blob].astype(np.float32), lattice.shifts
+    presence, stagger = near.presence, lattice.shifts
     bend = np.zeros((*sites.padded, 2), np.float32)
     steps = np.empty_like(near.steps)
 
@@ -124,7 +127,7 @@ def match_blobs(field: Field, sites: Sites, lattice: Lattice, origins: Floats) -
     clutter = np.bincount(near.block[wide], presence[wide], len(origins))
     clutter = clutter * area / (1 - np.pi * radius**2) / (sites.shapes + 2).prod(axis=1)
     blob, taken = np.append(near.blob, np.int32(-1))[entry], np.append(near.taken, False)[entry]
-    return Match(Nearby(near.block, near.blob, steps, near.taken), bend, blob, lit, taken, clutter)
+    return Match(replace(near, steps=steps), bend, blob, lit, taken, clutter)
 
 
 def _plane(weights: Floats, misses: Floats) -> Floats:

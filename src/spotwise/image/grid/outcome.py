@@ -9,7 +9,7 @@ from scipy.ndimage import mean
 
 from spotwise.errors import DOUBT
 from spotwise.image.grid.fit import Fit
-from spotwise.image.grid.judge import PAIRED, rows_left_out
+from spotwise.image.grid.judge import PAIRED, lost_landmarks, rows_left_out
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.score import CERTAIN
@@ -50,6 +50,8 @@ def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
         status == "assumed"
     ) * Flag.GRID_ASSUMED
     flags = (sites.classes[exists] == EMPTY) * Flag.EMPTY + np.repeat(doubt, sizes)
+    lost = lost_landmarks(placement, fit.judgement.left_out)[exists]
+    flags |= lost * Flag.GRID_UNCERTAIN
     blank = {"above": 0, "below": below, "left": 0, "right": right}
     blocks = pl.DataFrame(
         {

@@ -19,7 +19,7 @@ from spotwise.image.grid.score import CERTAIN, score, site_weights
 from spotwise.image.grid.sites import EMPTY, Sites
 from spotwise.model import Booleans, Floats, Integers
 
-_FINE, _REACH = 8, 20
+_FINE, _REACH = 8, 28
 _MOVES = np.arange(-_REACH, _REACH + 1) / _FINE
 """The moves of a block that are tried along each axis, in steps."""
 _ROUNDS = 8
@@ -76,8 +76,8 @@ def place_blocks(
     pinned = np.zeros(count, bool) if pinned is None else pinned
     held = np.where(np.abs(_MOVES) < 0.4, 0, -np.inf)
     # At first no rates are known, and the blocks are only drawn to their start.
-    weights = np.where(sites.classes == EMPTY, np.float32(1), np.float32(3)) * sites.exists
-    gains = _gains(field, nearby_blobs(field, sites, lattice, start.origins), lattice, weights)
+    weights = 3 * sites.hopes
+    gains = _gains(nearby_blobs(field, sites, lattice, start.origins), lattice, weights)
     gains += _outer(np.where(pinned[:, None, None], held, -np.square(_MOVES)).repeat(2, axis=1))
     origins = start.origins + _best(gains)
     for remaining in range(_ROUNDS, -1, -1):
@@ -87,7 +87,7 @@ def place_blocks(
             lattice, origins = _shift(lattice, origins, shifts[scores.argmax()])
             continue
         weights = site_weights(sites.within(match.counts()), sites, match.chance)
-        gains = _gains(field, match.nearby, lattice, weights)
+        gains = _gains(match.nearby, lattice, weights)
         trust = np.where(pinned, 1, np.clip(gains[:, _REACH, _REACH] / (2 * CERTAIN), 0.02, 1))
         expected, spread = expected_moves(start.plan, origins, trust, groups)
         priors = log_prior(_MOVES - expected[..., None], spread[..., None])
@@ -160,11 +160,10 @@ def _shift(lattice: Lattice, origins: Floats, shift: Integers) -> tuple[Lattice,
     return replace(lattice, offset=-lattice.offset) if odd else lattice, moved
 
 
-def _gains(field: Field, near: Nearby, lattice: Lattice, weights: Floats) -> Floats:
+def _gains(near: Nearby, lattice: Lattice, weights: Floats) -> Floats:
     """(block, y, x): the weight of the spots that each block would cover after each move."""
     votes = np.zeros((len(weights), len(_MOVES) + 8, len(_MOVES) + 8), np.float32)
-    presence = (field.presence[near.blob] * ~near.taken).astype(np.float32)
-    _vote(near.block, near.steps, presence, weights, lattice.shifts, votes)
+    _vote(near.block, near.steps, near.presence * ~near.taken, weights, lattice.shifts, votes)
     width = SCATTER * _FINE
     blurred = gaussian_filter(votes, (0, width, width), mode="constant", truncate=3)
     return np.asarray(blurred[:, 4:-4, 4:-4] * 2 * np.pi * width**2, float)

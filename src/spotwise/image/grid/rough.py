@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from spotwise.image.grid.field import Field
+from spotwise.image.grid.sites import Sites
 from spotwise.model import Floats, Integers, Layout
 
 BINS = 6
@@ -57,16 +58,16 @@ class Start:
     """The weight of the spots in the blocks."""
 
 
-def starts(field: Field, plan: Plan, shapes: Integers) -> list[Start]:
+def starts(field: Field, plan: Plan, sites: Sites) -> list[Start]:
     """The blocks as the plan has them, and then with uneven gaps if those catch more spots."""
     weights = field.presence * (0.1 + np.minimum(field.links.sum(axis=(1, 2)), 2) / 2)
     options: list[list[tuple[Floats, float]]] = [[], []]
-    inside = np.ones(len(weights), bool)
+    inside, shapes = np.ones(len(weights), bool), sites.shapes
     # Each axis sees only what lies in the other's blocks, which leaves out a label at the side.
     for axis in (0, 1, 0):
         at = field.along(axis)
         bounds = field.bounds[:, axis] - field.skew[axis] * field.bounds[:, 1 - axis].mean()
-        options[axis] = _along(at, weights * inside, bounds, plan, shapes, axis)
+        options[axis] = _along(at, weights * inside, bounds, plan, sites, axis)
         edges = options[axis][-1][0]
         begun, ended = (np.sort(each) for each in (edges - 1.5, edges + shapes[:, axis] + 0.5))
         inside = np.searchsorted(begun, at) > np.searchsorted(ended, at)
@@ -79,10 +80,10 @@ def starts(field: Field, plan: Plan, shapes: Integers) -> list[Start]:
 
 
 def _along(
-    at: Floats, weights: Floats, bounds: Floats, plan: Plan, shapes: Integers, axis: int
+    at: Floats, weights: Floats, bounds: Floats, plan: Plan, sites: Sites, axis: int
 ) -> list[tuple[Floats, float]]:
     """Each block's place along one axis, and the weight that they catch; even gaps come first."""
-    line, size = plan.lines[:, axis], shapes[:, axis]
+    line, size = plan.lines[:, axis], sites.shapes[:, axis]
     count = int(line.max()) + 1
     first = np.array([plan.offsets[line == n, axis].min() for n in range(count)])
     within = plan.offsets[:, axis] - first[line]
@@ -95,12 +96,12 @@ def _along(
     place = low + np.arange(len(profile)) / BINS
     profile[(place < bounds[0]) | (place > bounds[1])] = -0.1 * weights.sum() / spans.sum()
     caught = np.zeros((count, len(profile)))
+    hopes = sites.hopes.sum(axis=1 + axis) / sites.shapes[:, 1 - axis, None]
+    # Early lines count a little more, so that all blocks put their blank lines last.
+    hopes *= np.linspace(1.05, 0.95, hopes.shape[1])
+    teeth = np.rint((within[:, None] + np.arange(hopes.shape[1])) * BINS).astype(int)
     for n in range(count):
-        teeth = np.unique(np.column_stack([np.rint(within * BINS), size])[line == n], axis=0)
-        comb = np.zeros(int(spans[n] * BINS) + 2)
-        for offset, lines in teeth.astype(int):
-            # Early lines count a little more, so that all blocks put their blank lines last.
-            comb[offset + BINS * np.arange(lines)] += np.linspace(1.05, 0.95, lines) / len(teeth)
+        comb = np.bincount(teeth[line == n].ravel(), hopes[line == n].ravel()) / np.sum(line == n)
         caught[n] = np.correlate(np.pad(profile, (0, len(comb) - 1), "edge"), comb)
 
     if plan.measured:

@@ -44,9 +44,16 @@ def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
     The parameters are those of `score`.
     """
     rates, seen = _classes(counts, sites, chance)[1], counts * sites.exists
-    for along in (2, 1):
+    # Blocks that were printed from the same plates are also lit alike site by site.
+    for along in (2, 1, ()):
         lit, due = (each.sum(axis=along, keepdims=True) for each in (seen, rates))
-        rates *= (1 + (lit.sum(axis=0) - lit).clip(0)) / (1 + due.sum(axis=0) - due)
+        others = due.sum(axis=0) - due + np.float32(1e-6)
+        excess = (lit.sum(axis=0) - lit) / others - 1
+        excess *= others > chance / 2
+        # The slope of a block on the others, less its standard error, is how far they are trusted.
+        spread = float((due * excess * excess).sum()) + 1e-6
+        slope = float(((lit - due) * excess).sum()) / spread - spread**-0.5
+        rates *= 1 + np.float32(np.clip(slope, 0, 0.98)) * np.maximum(excess, -1)
     lit, due = (each.sum(axis=(1, 2), keepdims=True) for each in (seen, rates))
     rates *= (1 + lit.clip(0)) / (1 + due)
     return np.log(np.clip(rates, chance, 1) / np.float32(chance), dtype=np.float32)

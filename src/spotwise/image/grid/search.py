@@ -12,6 +12,8 @@ from spotwise.errors import GridError
 from spotwise.image.grid.arrays import Reading
 from spotwise.image.grid.blobs import find_blobs, grey
 from spotwise.image.grid.corrections import pins
+from spotwise.image.grid.distortion import fit_distortion
+from spotwise.image.grid.drift import drifted
 from spotwise.image.grid.faint import settle_ties
 from spotwise.image.grid.field import straighten
 from spotwise.image.grid.fit import Fit, counted_fit, fits, with_pins
@@ -89,14 +91,16 @@ class Search:
         return best
 
     def other_orientations(
-        self, ways: list[Reading], settings: GridSettings
+        self, ways: list[Reading], settings: GridSettings, refused: Fit
     ) -> Iterator[tuple[int, bool]]:
-        """The other values of `turn` and `mirror` with which the clearest lattice fits."""
+        """The other values of `turn` and `mirror` that give a credible and clearly better fit."""
         for mirror, turn in product((False, True), (0, 90, 180, 270)):
             if (turn, mirror) != (settings.turn, settings.mirror):
+                turned = orientation(self._picture.scan.shape, turn, mirror)
                 with suppress(GridError):
-                    turned = orientation(self._picture.scan.shape, turn, mirror)
-                    if not self.best(ways, turned, most_lattices=1).judgement.refusal:
+                    fit = self.best(ways, turned, most_lattices=1)
+                    gain = fit.placement.score - refused.placement.score
+                    if gain > 2 * CERTAIN and not fit.judgement.refusal:
                         yield turn, mirror
 
     def _settled(self, fit: Fit, turned: Orientation) -> Fit:
@@ -116,12 +120,21 @@ class Search:
             self._image.cache_clear()
         if len(blobs.xy) < 4:
             return
-        field = straighten(replace(blobs, xy=turned.upright(blobs.xy)), lattice, turned.shape)
+        blobs = replace(blobs, xy=turned.upright(blobs.xy))
+        field = straighten(blobs, fit_distortion(blobs, lattice), turned.shape)
         for reading in ways:
             if reading.slide is None:
                 yield counted_fit(field, lattice, blocks)
-            else:
-                yield from fits(field, lattice, reading, reading.slide, all_sites(reading.slide))
+                continue
+            sites = all_sites(reading.slide)
+            for fit in fits(field, lattice, reading, reading.slide, sites):
+                for axis in (0, 1) if fit.lit_share < 0.3 else ():
+                    if distortion := drifted(fit.placement, axis):
+                        bent = straighten(blobs, distortion, turned.shape)
+                        other = next(fits(bent, lattice, reading, reading.slide, sites))
+                        if other.placement.score > fit.placement.score + CERTAIN:
+                            fit = other
+                yield fit
 
     def _lattices(self, layout: Layout | None, turned: Orientation) -> Iterator[list[Lattice]]:
         """The lattices to try, from the quickest to find. Those in one list have the same spots."""

@@ -1,12 +1,13 @@
 """A layout as tables of every lattice position, whether the layout lists it or not."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from spotwise.errors import SpotwiseError
-from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Array, Block, Booleans, Integers, Layout
+from spotwise.model import MAX_BLOCKS, MAX_SPOTS, Array, Block, Booleans, Floats, Integers, Layout
 
 EMPTY, GENE, CONTROL = 0, 1, 2
 
@@ -34,6 +35,13 @@ class Sites:
         """The shape of a table with that border."""
         blocks, rows, columns = self.exists.shape
         return blocks, rows + 2 * self.border, columns + 2 * self.border
+
+    @cached_property
+    def hopes(self) -> Floats:
+        """(block, row, column): what a spot counts for before any rates are known."""
+        by_class = np.ones(len(self.class_sizes) + 1, np.float32)
+        by_class[[EMPTY, CONTROL, -1]] = 0.3, 2, 0
+        return by_class[self.classes]
 
     def within(self, table: Array, shift: Integers | tuple[int, int] = (0, 0)) -> Array:
         """A table without its border, for blocks that are moved by `shift` columns and rows."""
