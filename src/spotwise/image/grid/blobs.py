@@ -19,6 +19,8 @@ _BORDER = _REACH + 4
 _FILTER_RADII = ((1.4, 2.9, -1), (2.4, 3.6, -1), (3.3, 4.2, -1), (4.2, 5.1, -1), (3.3, 4.1, 2.3))
 # The grey picture holds noise units in 16 bits.
 _GREY_UNIT, _GREY_ZERO = 8.0, 2048.0
+_ROUND = 0.75
+"""A blob is fully round if this share of its contrast is the same on all sides."""
 _MANY = 100_000
 _KNEE = 6.0
 """Above this many noise units brightness is compressed, so that faint spots are not outshone."""
@@ -33,9 +35,11 @@ class Blobs:
     """Of the filter that fitted best, in pixels."""
     contrast: Floats
     """With the glass around it, on a compressed scale."""
+    roundness: Floats
+    """From 0 for the end of a bar to 1. A spot in a bright neighbour's halo is not round."""
 
     def take(self, chosen: Array) -> "Blobs":
-        return Blobs(self.xy[chosen], self.presence[chosen], self.diameter[chosen], self.contrast[chosen])
+        return Blobs(*(values[chosen] for values in vars(self).values()))
 
     def pairs(self, radius: float, count: int) -> tuple[Floats, Floats, Floats]:
         """The two ends of pairs of neighbouring blobs, and how clear both are.
@@ -98,9 +102,10 @@ def find_blobs(image: Array, pitch: float, tiles: list[tuple[slice, slice]] | No
     lopsided = np.sqrt(np.maximum(np.maximum(0.6 * edge, 1.5 * line) ** 2 - (2.5 * noise) ** 2, 0))
     excess = np.maximum((response - lopsided) / noise - 2, 0)
     presence = excess**2 / (excess**2 + 4)
+    roundness = np.clip((1 - lopsided / response) / _ROUND, 0, 1) ** 2
     diameter = 2 * step * np.array(_FILTER_RADII, np.float32)[size.astype(int), 0]
     xy = (np.column_stack([x, y]) + 0.5) * step - 0.5
-    return Blobs(xy, presence, diameter, excess).take(presence > 0.02)
+    return Blobs(xy, presence, diameter, excess, roundness).take(presence > 0.02)
 
 
 def _noise(patches: Floats, white: float) -> float:

@@ -7,6 +7,7 @@ from scipy.ndimage import map_coordinates
 
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.place import Placement
+from spotwise.image.grid.score import CERTAIN
 from spotwise.image.grid.sites import EMPTY
 from spotwise.model import Array, Floats
 
@@ -34,17 +35,19 @@ def settle_ties(placement: Placement, image: Array, turned: Orientation) -> Plac
     """
     sites, ties, places = placement.sites, placement.ties, placement.places()
     block, *lines = np.nonzero(sites.exists & (sites.classes != EMPTY))
+    kept = np.ones(len(ties), bool)
     for axis, line in enumerate(lines[::-1] if placement.lattice.stagger is None else ()):
-        depth = sites.shapes[block, axis] - line
-        allowed = np.ones(len(ties), bool)
+        depth, allowed = sites.shapes[block, axis] - line, kept.copy()
         for shift in np.unique(ties[:, axis]) if np.ptp(ties[:, axis]) else ():
             moved = sites.within(places, shift * np.eye(2, dtype=int)[axis])[block, *lines]
             if _is_visible(moved[line == line.min()], placement, image, turned):
                 allowed &= ties[:, axis] <= shift
             if _is_visible(moved[depth == depth.min()], placement, image, turned):
                 allowed &= ties[:, axis] >= shift
-        ties = ties[allowed] if allowed.any() else ties
-    placement, last = replace(placement, ties=ties), ties.max(axis=0)
+        kept = allowed if allowed.any() else kept
+    ties, shortfalls = ties[kept], placement.shortfalls[kept]
+    last = ties[shortfalls < shortfalls.min() + 0.7 * CERTAIN].max(axis=0)
+    placement = replace(placement, ties=ties, shortfalls=shortfalls)
     return placement.shifted(last) if last.any() else placement
 
 

@@ -69,11 +69,13 @@ def straighten(blobs: Blobs, distortion: Distortion, shape: tuple[int, int]) -> 
     # Under orange packing a neighbour in the next line lies half a step to the side.
     across, down = lattice.sites(*np.eye(2, dtype=int)[::-1])
     sides = np.array([-across, across, -down, down])
-    found = _neighbours(steps, blobs.presence, np.vstack([sides, _DECOYS]))
-    presence = np.minimum(blobs.presence, _trust(blobs.contrast, found[:, :4], found[:, 4:]))
+    # However bright, a thing that is not round is no spot unless it is in step with one that is.
+    rounded = np.minimum(blobs.presence, blobs.roundness)
+    found = _neighbours(steps, rounded, np.vstack([sides, _DECOYS]))
+    presence = np.where(found[:, :4].any(axis=1), blobs.presence, rounded)
+    presence = np.minimum(presence, _trust(blobs.contrast, found[:, :4], found[:, 4:]))
     presence *= _uncrowded(steps, presence, found[:, :4].sum(axis=1), lattice)
-    changed = np.any((presence > _CLEAR) != (blobs.presence > _CLEAR))
-    links = _neighbours(steps, presence, sides) if changed else found[:, :4]
+    links = _neighbours(steps, presence, sides)
     blobs, linked = replace(blobs, presence=presence), steps[links.any(axis=1) & (presence > _CLEAR)]
     skew = np.array([_skew(*linked[:: 1 + len(linked) // 20_000, ::way].T) for way in (1, -1)])
     return Field(blobs, distortion, steps, links.reshape(-1, 2, 2), shape, bounds, skew)

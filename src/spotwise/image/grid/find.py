@@ -99,7 +99,7 @@ def find_grid(
     if corrections:
         log.info("Pinned %d block(s) and rejected %d spot(s).", len(pinned), (flags > 0).sum())
     grid = replace(grid, spots=grid.spots.with_columns(flags=pl.col("flags") | flags))
-    return grid, with_geometry(own, fit, picture.scan.pixel_size, grid.diameter)
+    return grid, with_geometry(own, fit, picture.scan.pixel_size)
 
 
 def _with_counts(layout: Layout | None, settings: GridSettings) -> Layout | None:

@@ -39,6 +39,13 @@ class Fit:
         lit = sites.within(self.placement.match.lit)
         return float(lit[sites.exists & (sites.classes != EMPTY)].mean())
 
+    @property
+    def diameter(self) -> float:
+        """Of a typical spot, roughly, in pixels."""
+        sites, match = self.placement.sites, self.placement.match
+        diameters = self.placement.field.blobs.diameter[sites.within(match.blob)]
+        return float(np.average(diameters, weights=sites.within(match.lit) ** 2 + 1e-12))
+
     def refused(self, reason: str) -> "Fit":
         return replace(self, judgement=replace(self.judgement, refusal=reason))
 
@@ -48,8 +55,8 @@ def fits(
 ) -> Iterator[Fit]:
     """A fit from each likely start, the likeliest first."""
     ways = [starts(field, plan, sites) for plan in plans(layout)]
-    ways.sort(key=lambda way: -way[0].caught - way[-1].caught)
-    for start in islice((start for way in ways for start in way), 6):
+    ways.sort(key=lambda way: -way[0].caught - max(start.caught for start in way))
+    for start in islice((start for way in ways for start in way), 8):
         placement = place_blocks(field, sites, lattice, start)
         yield Fit(reading, layout, placement, judge(placement, np.zeros(len(sites.shapes), bool)))
 

@@ -64,7 +64,7 @@ def judge(placement: Placement, pinned: Booleans) -> Judgement:
                 _spots_left_out(placement, left_out)
                 or _unanchored(placement)
                 or _flipped(placement)
-                or _mostly_in_doubt(margins)
+                or (_mostly_in_doubt(margins) if len(placement.ties) == 1 else None)
             )
         return _flipped(placement)
 

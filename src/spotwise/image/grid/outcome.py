@@ -38,8 +38,8 @@ def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
     matched = sites.within(placement.match.lit)[exists] > PAIRED * blobs.presence[blob]
     presence, xy = blobs.presence[blob] * matched, turned.stored(fit.xy[exists])
     seen = np.where(matched[:, None], turned.stored(blobs.xy[blob]), xy)
-    right, below = np.ptp(placement.ties, axis=0)
-    sure = "assumed" if (right or below) and not by_pins else "ok"
+    (left, above), (right, below) = placement.ties.max(axis=0), -placement.ties.min(axis=0)
+    sure = "assumed" if len(placement.ties) > 1 and not by_pins else "ok"
     status = np.where(margins < CERTAIN, "uncertain", sure).astype(object)
     status[list(by_pins)] = list(by_pins.values())
     if fit.judgement.refusal:
@@ -52,7 +52,7 @@ def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
     flags = (sites.classes[exists] == EMPTY) * Flag.EMPTY + np.repeat(doubt, sizes)
     lost = lost_landmarks(placement, fit.judgement.left_out)[exists]
     flags |= lost * Flag.GRID_UNCERTAIN
-    blank = {"above": 0, "below": below, "left": 0, "right": right}
+    blank = {"above": above, "below": below, "left": left, "right": right}
     blocks = pl.DataFrame(
         {
             "block": sites.table["block"][first],
@@ -73,9 +73,8 @@ def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
         presence=presence.astype(np.float32),
         flags=flags.astype(np.uint16),
     )
-    diameter = np.average(blobs.diameter[blob], weights=presence**2 + 1e-12)
     spacing = placement.field.distortion.lattice.spacing
-    return fit.reading.cut(Grid(spots, blocks, spacing, float(diameter)))
+    return fit.reading.cut(Grid(spots, blocks, spacing, fit.diameter))
 
 
 def describe(fit: Fit) -> str:
@@ -155,7 +154,7 @@ def _ask_for_a_pin(grid: Grid, slide: str | None) -> None:
     )
 
 
-def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None, diameter: float) -> Layout:
+def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None) -> Layout:
     """A layout with the block places and pitches of a fit, unless it has its own.
 
     Parameters
@@ -166,8 +165,6 @@ def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None, diameter: 
         Of the whole slide.
     pixel_size
         In µm, if the scan says it.
-    diameter
-        Of a spot, in pixels.
     """
     if layout.blocks[0].geometry:
         return layout
@@ -183,7 +180,7 @@ def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None, diameter: 
         ]
     )[own]
     origins = (origins - origins.min(axis=0) + 1) * lattice.pitches
-    sizes = [*(lattice.pitches * scale).round(2).tolist(), round(diameter * scale)]
+    sizes = [*(lattice.pitches * scale).round(2).tolist(), round(fit.diameter * scale)]
     blocks = tuple(
         replace(block, geometry=BlockGeometry(x, y, *sizes))
         for block, (x, y) in zip(layout.blocks, (origins * scale).round().tolist(), strict=True)

@@ -42,6 +42,8 @@ class Placement:
     """By how much the score falls if a block moves elsewhere, alone or with its line of blocks."""
     ties: Integers
     """(n, 2): the shifts of the whole print, in columns and rows, that score about as well."""
+    shortfalls: Floats
+    """By how much each of those scores less than the best."""
     lead: float
     """By how much every other shift of the whole print falls short."""
 
@@ -115,7 +117,8 @@ def place_blocks(
     # Each uneven gap is a choice that the even print does not need.
     choices = (start.plan.lines.max(axis=0) * start.uneven).sum()
     total = scores[0] + log_prior(expected, spread)[:count].sum() / 2 - CERTAIN * choices
-    return Placement(field, sites, lattice, start, origins, match, total, least, shifts[tied], lead)
+    ties = shifts[tied], scores.max() - scores[tied], lead
+    return Placement(field, sites, lattice, start, origins, match, total, least, *ties)
 
 
 def _whole_shifts(

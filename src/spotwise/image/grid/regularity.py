@@ -9,7 +9,7 @@ from spotwise.model import Floats
 
 _STRAYS = (0.8, 0.55, 0.4, 0.28, 0.2, 0.14, 0.1, 0.07)
 """The standard deviations of a block about its place that are tried, in steps."""
-_SLOPE = 0.02
+_SLOPE = 0.012
 """How far the pins' spacing and angle may differ from the layout's, as a share."""
 
 

@@ -1,6 +1,6 @@
 """Where to start: rows and columns of blocks, laid over the profiles of the spots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -76,6 +76,13 @@ def starts(field: Field, plan: Plan, sites: Sites) -> list[Start]:
         origins = np.column_stack([x, y])
         origins += field.skew * (origins + shapes / 2)[:, ::-1]
         found.append(Start(plan, origins, (i > 0, j > 0), min(across, down)))
+    # A label beside the print can draw a line of blocks to it, so the next places are tried too.
+    for axis, way in product((0, 1), (-1, 1)):
+        if lines := plan.lines[:, axis].max():
+            first, last = (found[0].origins[plan.lines[:, axis] == n].mean(0) for n in (0, lines))
+            moved = found[0].origins + way * (last - first) / lines
+            if field.on_picture(moved + (shapes - 1) / 2).all():
+                found.append(replace(found[0], origins=moved, caught=0))
     return found
 
 

@@ -65,14 +65,14 @@ class Search:
             How many lattices to try, if not all.
         """
         found: list[Fit] = []
-        for alike in islice(self._lattices(ways[0].own, turned), most_lattices):
+        for alike in islice(self._lattices(ways[0].own, turned, found), most_lattices):
             for lattice in alike:
                 for fit in self._fits(lattice, ways, turned, blocks):
                     found.append(with_pins(fit, pins(corrections, fit.reading, turned)))
                     if _is_plain(found[-1]) and found[-1].judgement.margins.min() >= CERTAIN:
                         break
-            found.sort(key=lambda fit: -fit.placement.score)
-            found = [f for f in found if f.placement.score > found[0].placement.score - CERTAIN]
+            found.sort(key=_merit, reverse=True)
+            found[:] = [fit for fit in found if _merit(fit) > _merit(found[0]) - CERTAIN]
             if found and _is_plain(found[0]):
                 break
         if not found:
@@ -136,31 +136,35 @@ class Search:
                             fit = other
                 yield fit
 
-    def _lattices(self, layout: Layout | None, turned: Orientation) -> Iterator[list[Lattice]]:
+    def _lattices(self, layout: Layout | None, turned: Orientation, found: list[Fit]) -> Iterator[list[Lattice]]:
         """The lattices to try, from the quickest to find. Those in one list have the same spots."""
         if layout is None:
             # With no layout to refute them, weaker lattices are mostly the blocks themselves.
             yield from (turned.lattice(each).packings()[:2] for each in self._periods(False)[:1])
             return
         tried: list[Lattice] = []
-        for lattice in self._candidates(layout, turned):
+        for lattice in self._candidates(layout, turned, found):
             if not any(np.allclose(lattice.pitches, old.pitches, rtol=0.01) for old in tried):
                 tried.append(lattice)
                 ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
                 yield [way for way in ways if way.suits(layout)] or ways
 
-    def _candidates(self, layout: Layout, turned: Orientation) -> Iterator[Lattice]:
+    def _candidates(self, layout: Layout, turned: Orientation, found: list[Fit]) -> Iterator[Lattice]:
+        """`found` holds the best fits so far, which say whether finer lattices are worth a try."""
         yield from map(turned.lattice, self._periods(True))
         periods = [turned.lattice(each) for each in self._periods(False)]
         seen = [each for each in periods if _has_room(layout, each, turned.shape)][:3]
         yield from seen or periods[:1]
         pixel_size = self._picture.scan.pixel_size
         yield from lattices_from_layout(layout, self._image(), turned, pixel_size)
-        # If only every second line is lit, the spots show a multiple of the pitch.
-        for lattice, parts in product((seen or periods)[:1], ((2, 1), (1, 2), (2, 2), (3, 3))):
-            finer = Lattice(lattice.basis / np.array(parts)[:, None])
-            if finer.spacing > MIN_PITCH and finer.suits(layout) and not lattice.stagger:
-                yield finer
+        # If only every second or third line is lit, the spots show a multiple of the pitch.
+        best = found[0] if found else None
+        if best and (best.judgement.refusal or len(best.placement.ties) > 1):
+            coarse, least = best.placement.field.distortion.lattice, max(best.diameter, MIN_PITCH)
+            for parts in () if coarse.stagger else ((2, 1), (1, 2), (2, 2), (3, 3)):
+                finer = Lattice(coarse.basis / np.array(parts)[:, None])
+                if finer.spacing > least and finer.suits(layout):
+                    yield finer
 
 
 def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
@@ -171,11 +175,16 @@ def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
     return any((size * by < 1.6 * np.array(shape[::-1])).all() for size in extents for by in pitches)
 
 
-def _is_plain(fit: Fit) -> bool:
-    """Whether a fit is credible, and so well lit that no other lattice can do better.
+def _merit(fit: Fit) -> float:
+    """A fit that is not credible displaces one that is only if it explains far more."""
+    return fit.placement.score - 0.2 * abs(fit.placement.score) * bool(fit.judgement.refusal)
 
-    With blank outer lines and half the sites dark, the lattice may be a multiple of the true one.
-    """
-    least = 0.2 if len(fit.placement.ties) == 1 else 0.5
-    explains = fit.placement.field.presence @ fit.judgement.left_out < 0.3 * fit.placement.field.presence.sum()
-    return not fit.judgement.refusal and (fit.lit_share > least or (explains and least < 0.5))
+
+def _is_plain(fit: Fit) -> bool:
+    """Whether a fit is credible, and leaves too little over for another to do better."""
+    placement = fit.placement
+    # With blank outer lines and half the sites dark, the lattice may be a multiple of the true one.
+    if fit.judgement.refusal or (len(placement.ties) > 1 and fit.lit_share < 0.5):
+        return False
+    line_of_blocks = fit.lit_share * len(placement.sites.table) / (placement.start.plan.lines.max() + 1)
+    return fit.lit_share > 0.2 or bool(fit.judgement.left_out.sum() < line_of_blocks / 2)

@@ -11,7 +11,7 @@ from spotwise.errors import GridError, SpotwiseError
 from spotwise.image.grid.arrays import Reading, readings
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.orientation import orientation
-from spotwise.image.grid.outcome import as_grid, warn_of_counts, with_geometry
+from spotwise.image.grid.outcome import warn_of_counts, with_geometry
 from spotwise.image.grid.search import Search
 from spotwise.image.grid.sites import counted_layout
 from spotwise.image.picture import Picture
@@ -121,7 +121,7 @@ def _sight(slide: Surveyed, known: tuple[Shape, Shape] | None = None) -> _Sighti
     counted, layout = fit is not None, counted_layout(*known)
     if fit is None or arrays != (1, 1):
         fit = credible(readings(layout, arrays, slide.array)[:1])
-    layout = with_geometry(layout, fit, picture.scan.pixel_size, as_grid(fit, turned, {}).diameter)
+    layout = with_geometry(layout, fit, picture.scan.pixel_size)
     return _Sighting(slide, layout, *known, counted or len(fit.placement.ties) == 1)
 
 
