@@ -31,12 +31,12 @@ class Blobs:
     xy: Floats
     presence: Floats
     """From 0 to 1: how clearly this is a round thing above the noise."""
+    in_step: Floats
+    """Its presence if it lies a step from a spot. Spots that touch, or lie in a halo, are not round."""
     diameter: Floats
     """Of the filter that fitted best, in pixels."""
     contrast: Floats
     """With the glass around it, on a compressed scale."""
-    roundness: Floats
-    """From 0 for the end of a bar to 1. A spot in a bright neighbour's halo is not round."""
 
     def take(self, chosen: Array) -> "Blobs":
         return Blobs(*(values[chosen] for values in vars(self).values()))
@@ -100,12 +100,13 @@ def find_blobs(image: Array, pitch: float, tiles: list[tuple[slice, slice]] | No
     x, y, response, edge, line, size = peaks.T
     # Edges and lines are lopsided or two-sided where a spot is the same all round.
     lopsided = np.sqrt(np.maximum(np.maximum(0.6 * edge, 1.5 * line) ** 2 - (2.5 * noise) ** 2, 0))
-    excess = np.maximum((response - lopsided) / noise - 2, 0)
-    presence = excess**2 / (excess**2 + 4)
-    roundness = np.clip((1 - lopsided / response) / _ROUND, 0, 1) ** 2
+    excess = np.maximum((response - [[1], [0.5]] * lopsided) / noise - 2, 0).astype(np.float32)
+    presence, in_step = excess**2 / (excess**2 + 4)
+    # However bright, the end of a bar or of a letter is not round.
+    presence = np.minimum(presence, np.clip((1 - lopsided / response) / _ROUND, 0, 1) ** 2)
     diameter = 2 * step * np.array(_FILTER_RADII, np.float32)[size.astype(int), 0]
     xy = (np.column_stack([x, y]) + 0.5) * step - 0.5
-    return Blobs(xy, presence, diameter, excess, roundness).take(presence > 0.02)
+    return Blobs(xy, presence, in_step, diameter, response).take(in_step > 0.02)
 
 
 def _noise(patches: Floats, white: float) -> float:

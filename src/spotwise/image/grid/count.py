@@ -30,31 +30,30 @@ def guess_counts(field: Field, axis: int, known: int | None) -> tuple[int, int]:
     runs = label(links > _GAP * typical)[0]
     mass = np.bincount(runs, links * (runs > 0))
     lit = np.flatnonzero(mass[runs] > 0.1 * mass.max())
-    links = links[lit[0] : lit[-1] + 1]
+    links, length = links[lit[0] :], lit[-1] + 1 - lit[0]
+    running = np.concatenate([[0], links.cumsum()])
 
-    best = (np.inf, known, len(links) / known) if known else (0, 1, len(links))
-    for count in range(2, len(links) // BINS) if known is None else [known] * (known > 1):
-        gaps = np.arange(
-            1, min((len(links) - count * BINS) // (count - 1), 4 * len(links) // count)
-        )
+    best = (known, length / known) if known else (1, length)
+    for count in range(2, length // BINS) if known is None else [known] * (known > 1):
+        widest = min((length - count * BINS) // (count - 1), 4 * length // count)
+        # The last block may fade sooner than the others, or later.
+        grid = np.meshgrid(np.arange(1, widest), length + BINS * np.array([0, -1, 1, 2]))
+        gaps, lengths = (each.reshape(-1, 1) for each in grid)
         if not len(gaps):
             continue
-        periods = (len(links) + gaps[:, None]) / count
-        reach = len(links) // count // 2 + 1
-        starts = np.rint(periods * np.arange(1, count) - gaps[:, None]).astype(int)
-        stops = starts + gaps[:, None]
-        peaks = maximum_filter1d(links, reach)
-        inner = np.minimum(
-            peaks.take(starts - reach // 2, mode="clip"),
-            peaks.take(stops + reach // 2, mode="clip"),
+        periods, reach = (lengths + gaps) / count, length // count // 2 + 1
+        starts = np.rint(periods * np.arange(1, count) - gaps).astype(int).clip(0, length)
+        stops = np.minimum(starts + gaps, length)
+        inner = maximum_filter1d(links, 2 * reach).take(
+            np.array([starts - reach, stops + reach]), mode="clip"
         )
-        running = np.concatenate([[0], links.cumsum()])
-        share = ((running[stops] - running[starts]) / gaps[:, None] + 0.3) / (inner + 0.3)
+        share = ((running[stops] - running[starts]) / gaps + 0.3) / (inner.min(axis=0) + 0.3)
         misfit = np.maximum(share.mean(axis=1), share.max(axis=1) / 2.5)
         if known or misfit.min() < _GAP:
-            widest = np.flatnonzero(misfit <= max(_GAP, misfit.min()))[-1]
-            best = (misfit.min(), count, periods[widest, 0] - gaps[widest])
-    return best[1], round(best[2] / BINS) + 1
+            fitting = misfit <= max(_GAP, misfit.min())
+            chosen = np.argmax(fitting * (gaps[:, 0] - misfit))
+            best = (count, periods[chosen, 0] - gaps[chosen, 0])
+    return best[0], round(best[1] / BINS) + 1
 
 
 def lit_extent(placement: Placement) -> tuple[int, int]:
@@ -71,4 +70,9 @@ def lit_extent(placement: Placement) -> tuple[int, int]:
         runs = label(joined)[0]
         lines = np.flatnonzero(shows & (runs == runs[border]))
         extent.append(int(np.ptp(lines)) + 1 if len(lines) else len(table) - 2 * border)
+    for axis, line in enumerate(placement.start.plan.lines.T):
+        # Blocks do not overlap.
+        if line.max():
+            period = np.ptp(np.bincount(line, placement.origins[:, axis]) / np.bincount(line))
+            extent[1 - axis] = max(min(extent[1 - axis], int(period / line.max() + 0.3)), 1)
     return extent[0], extent[1]

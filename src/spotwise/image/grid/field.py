@@ -14,7 +14,7 @@ from spotwise.model import Booleans, Floats, Integers
 _CLEAR = 0.3
 _DECOYS = np.array([[1.5, 0.5], [-1.5, -0.5], [0.5, -1.5], [-0.5, 1.5]])
 """Offsets that lie on no lattice. They show how often a link comes by chance."""
-_MOST_SKEW = 0.03
+_MOST_SKEW = 0.06
 _FINE = 7
 """Cells of the chart in a step. A link may miss by a cell and a half, which is 0.2 steps."""
 
@@ -69,10 +69,8 @@ def straighten(blobs: Blobs, distortion: Distortion, shape: tuple[int, int]) -> 
     # Under orange packing a neighbour in the next line lies half a step to the side.
     across, down = lattice.sites(*np.eye(2, dtype=int)[::-1])
     sides = np.array([-across, across, -down, down])
-    # However bright, a thing that is not round is no spot unless it is in step with one that is.
-    rounded = np.minimum(blobs.presence, blobs.roundness)
-    found = _neighbours(steps, rounded, np.vstack([sides, _DECOYS]))
-    presence = np.where(found[:, :4].any(axis=1), blobs.presence, rounded)
+    found = _neighbours(steps, blobs.presence, np.vstack([sides, _DECOYS]))
+    presence = np.where(found[:, :4].any(axis=1), blobs.in_step, blobs.presence)
     presence = np.minimum(presence, _trust(blobs.contrast, found[:, :4], found[:, 4:]))
     presence *= _uncrowded(steps, presence, found[:, :4].sum(axis=1), lattice)
     links = _neighbours(steps, presence, sides)

@@ -72,10 +72,11 @@ def counted_fit(field: Field, lattice: Lattice, blocks: tuple[int, int] | None) 
             joined = guesses.copy()
             joined[1 - axis] = guess_counts(field, axis, 1)
             other = _fit_lines(field, lattice, *zip(*joined, strict=True))
-            if other.placement.score > fit.placement.score + CERTAIN:
+            gained = int(fit.judgement.left_out.sum()) - int(other.judgement.left_out.sum())
+            if gained > 2 + fit.lit_share * len(fit.layout.spots) / 100:
                 fit, guesses = other, joined
     doubted = np.mean(fit.judgement.margins < CERTAIN)
-    if fit.judgement.refusal or fit.lit_share < 0.25 or doubted > 0.1:
+    if fit.judgement.refusal or fit.lit_share < 0.3 or doubted > 0.1:
         return fit.refused(
             "the blocks are too unclear to count. Give a layout, or `blocks` and `spots`."
         )

@@ -73,8 +73,10 @@ def judge(placement: Placement, pinned: Booleans) -> Judgement:
 
 def rows_left_out(placement: Placement, left_out: Booleans) -> Integers:
     """The bright blobs on no site that stand in rows or columns, if more do than by chance."""
-    field = placement.field
-    blobs = np.flatnonzero(left_out & (field.presence > 0.85))
+    field, match = placement.field, placement.match
+    lit = placement.sites.within(match.lit) > 0.5
+    faint = np.quantile(field.blobs.contrast[placement.sites.within(match.blob)[lit]], 0.25) if lit.any() else 0
+    blobs = np.flatnonzero(left_out & (field.presence > 0.85) & (field.blobs.contrast > faint))
     pairs = KDTree(field.steps[blobs]).query_pairs(2.5, np.inf, output_type="ndarray")
     apart = np.sort(np.abs(np.diff(field.steps[blobs[pairs]], axis=1)[:, 0]), axis=1)
     in_step = np.abs(apart - apart.round()).max(axis=1) < SCATTER
@@ -141,7 +143,7 @@ def _spots_left_out(placement: Placement, left_out: Booleans) -> str | None:
     printed = field.links.any(axis=2).all(axis=1) & (field.presence > 0.5)
     inside = np.zeros(len(printed), bool)
     inside[near.blob[((near.steps > -0.5) & (near.steps < sites.shapes[near.block])).all(1)]] = True
-    explained = np.count_nonzero(printed & ~left_out)
+    explained = np.count_nonzero((field.presence > 0.5) & ~left_out)
     # A link is looked for on either side, in an area a little larger than a site's.
     by_chance = min(2.6 * placement.match.chance, 1) ** 2
     for where, region, lines in (
@@ -150,7 +152,7 @@ def _spots_left_out(placement: Placement, left_out: Booleans) -> str | None:
     ):
         strays = np.flatnonzero(left_out & region & printed)
         excess = len(strays) - by_chance * np.count_nonzero(left_out & region)
-        if excess > max(_TOO_MUCH * explained / lines, 0.03 * len(sites.table) / lines, 8):
+        if excess > max(_TOO_MUCH * explained / lines, 8):
             return (
                 f"{len(strays):,} spots in rows and columns lie {where}. {CHECK} If the slide "
                 "carries several arrays, set `arrays`."

@@ -66,11 +66,14 @@ class Search:
         """
         found: list[Fit] = []
         for alike in islice(self._lattices(ways[0].own, turned, found), most_lattices):
+            fresh: list[Fit] = []
             for lattice in alike:
                 for fit in self._fits(lattice, ways, turned, blocks):
-                    found.append(with_pins(fit, pins(corrections, fit.reading, turned)))
-                    if _is_plain(found[-1]) and found[-1].judgement.margins.min() >= CERTAIN:
+                    fresh.append(with_pins(fit, pins(corrections, fit.reading, turned)))
+                    if _is_plain(fresh[-1]) and fresh[-1].judgement.margins.min() >= CERTAIN:
                         break
+            highest = max((fit.placement.score for fit in fresh), default=0)
+            found += [fit for fit in fresh if fit.placement.score > highest - CERTAIN]
             found.sort(key=_merit, reverse=True)
             found[:] = [fit for fit in found if _merit(fit) > _merit(found[0]) - CERTAIN]
             if found and _is_plain(found[0]):
@@ -176,7 +179,10 @@ def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
 
 
 def _merit(fit: Fit) -> float:
-    """A fit that is not credible displaces one that is only if it explains far more."""
+    """Blobs that were found at different scales give scores that differ by up to a fifth.
+
+    So a fit that is not credible displaces one that is only if it scores higher by more than that.
+    """
     return fit.placement.score - 0.2 * abs(fit.placement.score) * bool(fit.judgement.refusal)
 
 
