@@ -1,11 +1,12 @@
 import re
+from dataclasses import replace
 from typing import get_args
 
 import pytest
 
 from spotwise.formats.results.provenance import Record
 from spotwise.report.sections.citations import CITATIONS, references
-from spotwise.report.sections.methods import Facts, methods_text
+from spotwise.report.sections.methods import RunFacts, methods_text
 from spotwise.settings.cluster import ClusterSettings
 from spotwise.settings.expression import BetweenSettings, NormalizeSettings
 from spotwise.settings.image import SegmentSettings
@@ -20,8 +21,8 @@ SECTIONS = {
     "cluster": [ClusterSettings],
     "enrich": [EnrichSettings],
 }
-RATIOS = Facts(ratios=True, scans=True, tables=False, fdr=0.1, go_release="release 7")
-SIGNALS = Facts(ratios=False, scans=False, tables=True, fdr=0.05)
+RATIOS = RunFacts(ratios=True, scans=True, tables=False, fdr=0.1, go_release="release 7")
+SIGNALS = RunFacts(ratios=False, scans=False, tables=True, fdr=0.05)
 
 
 def record(command, *arguments, version="1.0", **changed):
@@ -65,3 +66,11 @@ def test_every_choice_has_its_words_and_every_citation_its_paper(facts):
                     text = methods_text([record(command, "--ontology=x", **{name: choice})], facts)
                     cited = re.findall(r"[(;] ?([A-Z][^(;)]* \d{4})", text)
                     assert set(cited) <= CITATIONS.keys()
+
+
+def test_the_paragraph_counts_the_slides_that_were_left_out():
+    def text(**counts):
+        return methods_text([record("check")], replace(RATIOS, **counts))
+
+    assert re.search("The 5 slides were checked .* none was left out.$", text(slides=5))
+    assert "and 2 were left out. On one slide" in text(slides=5, failed=2, partly_used=1)

@@ -15,7 +15,7 @@ from PIL import Image
 from spotwise.cli import main
 from spotwise.formats.results.spots import read_spots
 from spotwise.formats.text.output import write_tsv
-from spotwise.report.results import Results
+from spotwise.report.results import ProjectResults
 from spotwise.report.sections.assay import Listing, Plot, Section
 from spotwise.report.web.page import make_report
 from spotwise.settings.report import ReportSettings
@@ -105,11 +105,7 @@ def test_slides_warn_and_fail_with_their_reasons(copy):
 
     spoil("early")
     spoil("last", weight=0.0, flags=pl.lit("dirty"), A=None, M_raw=None, M=None)
-    folders = [Path("results/slides", name) for name in copy.slides]
-    grids = [f"--grids={folder}/blocks.tsv" for folder in folders]
-    tables = [f"{folder}/spots.tsv" for folder in folders]
-    with chdir(copy.folder):
-        main(["check", *tables, *grids, "--samples=config/samples.tsv", "-o", "results/slides.tsv"])
+    copy.check()
     page = copy.report()
     first = words(page, "summary")
     assert "3 pass 1 warn 1 fail" in first
@@ -199,7 +195,9 @@ def test_another_assay_alone(visit, tmp_path):
         [Plot("calls", "All calls.", figure)],
         [Listing("The best.", pl.DataFrame(rows)), Listing("None.", pl.DataFrame(rows)[:0])],
     )
-    report = make_report(Results(sections=[section]), ReportSettings(), "", saved.__setitem__)
+    report = make_report(
+        ProjectResults(sections=[section]), ReportSettings(), "", saved.__setitem__
+    )
     (tmp_path / "page.html").write_text("".join(report.page), encoding="utf-8")
     assert set(saved) == {"calls.png", "calls.svg"}
     page = visit(tmp_path / "page.html")

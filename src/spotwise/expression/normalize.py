@@ -1,4 +1,4 @@
-"""One slide, from measured spots to normalised log ratios with P values."""
+"""Within-array normalisation: from a slide's measured spots to log ratios with P values."""
 
 import logging
 
@@ -8,7 +8,8 @@ import polars as pl
 from spotwise.errors import SpotwiseError
 from spotwise.expression.background import correct_background
 from spotwise.expression.errors import error_model
-from spotwise.expression.overstated import mend_backgrounds
+from spotwise.expression.overstated import lower_backgrounds
+from spotwise.expression.spot_columns import numbers, with_defaults
 from spotwise.expression.within import MIN_SPOTS, dye_bias
 from spotwise.model import POSITION, Booleans, Floats, settled_weight
 from spotwise.settings.expression import NormalizeSettings
@@ -38,17 +39,14 @@ def normalize_slide(
         Return a slide that has no usable gene as it is, for the checks to fail, and do not raise.
     """
     settings = settings or NormalizeSettings()
-    defaults = {"name": "", "kind": "gene", "flags": "", "weight": 1.0}
-    spots = spots.with_columns(
-        pl.lit(value).alias(name) for name, value in defaults.items() if name not in spots
-    )
+    spots = with_defaults(spots)
     in_doubt = spots["flags"].str.contains("grid_assumed").any()
     weights = spots["weight"].cast(pl.Float64)
     if in_doubt:
         # Which row a spot is in changes nothing about its dye bias.
         spots = spots.with_columns(weight=settled_weight(spots))
     if settings.background == "auto":
-        spots = mend_backgrounds(spots)
+        spots = lower_backgrounds(spots)
     if "red" in spots and "green" in spots:
         values = _two_channels(spots, settings, keep_unusable)
     elif "signal" in spots:
@@ -57,23 +55,23 @@ def normalize_slide(
                 "this slide has one channel, and so no dye bias for `within` or `span` to act on; "
                 "remove them, and use `between` to match the slides to each other"
             )
-        log.info("One channel: there is no dye bias to remove, so the signal is only logged.")
+        log.info("One channel: there is no dye bias to remove, so only log2 is taken.")
         signal = _intensity(spots, "signal", settings)
         values = {
             "log2_signal": np.log2(signal),
-            "log2_signal_se": _numbers(spots, "signal_se") / signal / np.log(2),
-            "weight": _numbers(spots, "weight"),
+            "log2_signal_se": numbers(spots, "signal_se") / signal / np.log(2),
+            "weight": numbers(spots, "weight"),
         }
     else:
         raise SpotwiseError(
             "a slide needs the columns `red` and `green`, or `signal`, to be normalised; "
             "give it a table from `spotwise extract`, with --dyes if the channels were misnamed"
         )
-    numbers = (pl.Series(name, column, nan_to_null=True) for name, column in values.items())
+    columns = (pl.Series(name, column, nan_to_null=True) for name, column in values.items())
     if not in_doubt:
-        return spots.select(*_KEYS, *numbers)
+        return spots.select(*_KEYS, *columns)
     waiting = (name for name in ("flags", "usable") if name in spots)
-    return spots.select(*_KEYS, *numbers, *waiting).with_columns(weights)
+    return spots.select(*_KEYS, *columns, *waiting).with_columns(weights)
 
 
 def _two_channels(
@@ -81,7 +79,7 @@ def _two_channels(
 ) -> dict[str, Floats]:
     red, green = (np.log2(_intensity(spots, name, settings)) for name in ("red", "green"))
     a, m = (red + green) / 2, red - green
-    weights = _numbers(spots, "weight")
+    weights = numbers(spots, "weight")
     measured = np.isfinite(m) & (weights > 0)
     genes = measured & (spots["kind"] == "gene").to_numpy()
     if not genes.any():
@@ -100,16 +98,16 @@ def _two_channels(
             "check the slide's grid and layout, or leave it out of the sample sheet"
         )
     if settings.within == "auto":
-        shaping = weights * genes
+        fit_weights = weights * genes
     elif settings.within == "control":
-        shaping = weights * _controls(spots, measured, settings)
+        fit_weights = weights * _controls(spots, measured, settings)
     else:
         # A method that is asked for by name is run as published: on all spots but the faulty.
-        only_empty = (spots["flags"] == "empty").fill_null(False).to_numpy()
-        shaping = np.where(only_empty, 1, weights) * np.isfinite(m)
-    normalized = m - dye_bias(a, m, np.nan_to_num(shaping), spots, settings)
+        only_empty = (spots["flags"] == "empty").to_numpy()
+        fit_weights = np.where(only_empty, 1, weights) * np.isfinite(m)
+    normalized = m - dye_bias(a, m, np.nan_to_num(fit_weights), spots, settings)
 
-    se = _numbers(spots, "log2_ratio_se")
+    se = numbers(spots, "log2_ratio_se")
     scatter, p_values = error_model(a, normalized, se, genes)
     p_values[~measured] = np.nan
     if np.isfinite(p_values).any():
@@ -135,12 +133,5 @@ def _controls(spots: pl.DataFrame, measured: Booleans, settings: NormalizeSettin
 
 
 def _intensity(spots: pl.DataFrame, channel: str, settings: NormalizeSettings) -> Floats:
-    net, background, se = (_numbers(spots, channel + part) for part in ("", "_background", "_se"))
+    net, background, se = (numbers(spots, channel + part) for part in ("", "_background", "_se"))
     return correct_background(channel, net, background, se, settings)
-
-
-def _numbers(spots: pl.DataFrame, name: str) -> Floats:
-    if name not in spots:
-        return np.full(len(spots), np.nan)
-    values = spots[name].cast(pl.Float64).to_numpy()
-    return np.where(np.isfinite(values), values, np.nan)

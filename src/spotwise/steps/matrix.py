@@ -2,11 +2,9 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
 
 import polars as pl
 import polars.selectors as cs
-from cyclopts import Parameter
 
 from spotwise.errors import InputError, SpotwiseError
 from spotwise.expression.between import normalize_columns
@@ -23,14 +21,6 @@ log = logging.getLogger(__name__)
 
 _LARGEST_LOG10 = 2
 """Few genes change by more than a hundredfold."""
-
-Exact = Annotated[
-    bool,
-    Parameter(
-        negative=(),
-        help="The table is as spotwise wrote it, so take every row and column, whatever its name.",
-    ),
-]
 
 
 def read_values(
@@ -91,7 +81,7 @@ def scale_values(values: pl.DataFrame, text: bytes, path: Path, settings: Matrix
     settings
         The scale, if it is known, and the floor.
     """
-    samples, source = values.select(cs.float()), "as set"
+    samples, source = values.select(cs.float()), "given in the settings"
     refuse_mixed_bases(samples.columns, path)
     sizes = samples.select(pl.all().abs().quantile(0.95).fill_null(0)).row(0)
     ratios = max(sizes) <= _LARGEST_LOG10 and any((column < 0).any() for column in samples)

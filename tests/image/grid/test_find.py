@@ -393,6 +393,5 @@ def test_no_block_is_wrong_without_a_flag(simulated, seed, condition, pitch, fil
     except GridError:
         assert slide.truth["visible"].sum() < 60
     else:
-        assert set(misplaced(grid, slide.truth)) <= set(
-            grid.blocks.filter(status="uncertain")["block"]
-        )
+        weightless = grid.blocks.filter(pl.col("status").is_in(["uncertain", "assumed"]))
+        assert set(misplaced(grid, slide.truth)) <= set(weightless["block"])

@@ -41,6 +41,8 @@ def drifted(placement: Placement, axis: int) -> Distortion | None:
     bins = np.rint((along[blob] - line - shapes[:, line]) * _FINE).astype(int) + side // 2
     gains = np.array([np.bincount(each, votes, side) for each in bins])
     gains = gaussian_filter1d(gains, SCATTER * _FINE) * SCATTER * _FINE * np.sqrt(2 * np.pi)
+    # Landmarks at a block's ends say nothing of a sag between them.
+    gains -= 2 * CERTAIN * np.abs(shapes @ (1 - place**2))[:, None] / size
     best, shift = np.unravel_index(gains.argmax(), gains.shape)
     if gains[best, shift] < gains[np.abs(shapes).sum(axis=1).argmin()].max() + 2 * CERTAIN:
         return None

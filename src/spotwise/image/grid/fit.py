@@ -73,7 +73,7 @@ def counted_fit(field: Field, lattice: Lattice, blocks: tuple[int, int] | None) 
             joined[1 - axis] = guess_counts(field, axis, 1)
             other = _fit_lines(field, lattice, *zip(*joined, strict=True))
             gained = int(fit.judgement.left_out.sum()) - int(other.judgement.left_out.sum())
-            if gained > 2 + fit.lit_share * len(fit.layout.spots) / 100:
+            if gained > 2 + fit.lit_share * len(fit.layout.spots) / 100 or fit.judgement.refusal:
                 fit, guesses = other, joined
     doubted = np.mean(fit.judgement.margins < CERTAIN)
     if fit.judgement.refusal or fit.lit_share < 0.3 or doubted > 0.1:
@@ -91,7 +91,9 @@ def _fit_lines(
     while shape not in tried and len(tried) < 6:
         tried.add(shape)
         layout = counted_layout(blocks, shape)
-        fit = next(fits(field, lattice, Reading(None, None), layout, all_sites(layout)))
+        tries = fits(field, lattice, Reading(None, None), layout, all_sites(layout))
+        if (fit := next(tries)).judgement.margins.min() < CERTAIN:
+            fit = max([fit, *tries], key=lambda each: each.placement.score)
         shape = lit_extent(fit.placement)
     return fit
 

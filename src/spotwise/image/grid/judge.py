@@ -22,7 +22,7 @@ _TOO_MUCH = 0.35
 @dataclass(frozen=True)
 class Judgement:
     margins: Floats
-    """Each block's lead over its best other place; 0 if it leaves out a line or shares spots."""
+    """Each block's lead over its best other place; 0 if it leaves out a line or overlaps another."""
     left_out: Booleans
     """For each blob: it is clear, and on no site."""
     refusal: str | None
@@ -42,10 +42,10 @@ def judge(placement: Placement, pinned: Booleans) -> Judgement:
     blob = sites.within(match.blob)
     paired = sites.exists & (sites.within(match.lit) > PAIRED * field.presence[blob])
     claims = np.bincount(blob[paired], minlength=len(field.presence))
-    shared = (paired & (claims > 1)[blob]).sum(axis=(1, 2))
+    overlap = _overlaps(placement)
     left_out = (claims == 0) & (field.presence > 0.5)
     beside, usual, chance = _lines_beside(placement)
-    doubted = _is_a_line(beside, usual, chance).any(axis=1) | (shared > 2)
+    doubted = _is_a_line(beside, usual, chance).any(axis=1) | (overlap > 0.6)
     margins = np.where(doubted, 0, np.minimum(placement.margins, placement.lead))
     sums = [each[~pinned].sum(axis=0) for each in (beside, usual, chance)]
 
@@ -54,8 +54,8 @@ def judge(placement: Placement, pinned: Booleans) -> Judgement:
             return f"the spots of the layout are no brighter than the rest of the slide. {CHECK}"
         if (off := _off_picture(placement)) > _TOO_MUCH:
             return f"{off:.0%} of the layout would lie off the picture. {CHECK}"
-        if (shared * pinned > sites.shapes.max(axis=1)).any():
-            return "a pinned block lies on the spots of another."
+        if (overlap * pinned > 1.6).any():
+            return "a pinned block lies on top of another."
         if (lines := _is_a_line(*sums)).any():
             side = ("left of", "above", "right of", "below")[int(lines.argmax())]
             return f"a line of {sums[0][lines][0]:,.0f} spots lies just {side} the blocks. {CHECK}"
@@ -111,6 +111,16 @@ def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
     strays &= field.presence > 0.85
     distance = KDTree(field.steps[strays]).query(sites.within(placement.places())[lost])[0]
     return np.asarray(lost & (np.mean(distance < 1.3) > 0.25))
+
+
+def _overlaps(placement: Placement) -> Floats:
+    """How many steps deep each block lies in another."""
+    shapes = placement.sites.shapes
+    centres, depths = placement.origins + shapes / 2, np.zeros(len(shapes))
+    pairs = KDTree(centres / shapes.max(axis=0)).query_pairs(1, np.inf, output_type="ndarray")
+    depth = shapes[pairs].mean(axis=1) - np.abs(np.diff(centres[pairs], axis=1)[:, 0])
+    np.maximum.at(depths, pairs, depth.min(axis=1, keepdims=True))
+    return depths
 
 
 def _lines_beside(placement: Placement) -> tuple[Floats, Floats, Floats]:

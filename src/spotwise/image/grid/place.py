@@ -185,7 +185,7 @@ def _best(gains: Floats) -> Floats:
 def _margins(gains: Floats) -> Floats:
     """The lead of staying over any other peak, and over any place a whole step away."""
     distance = np.maximum(np.abs(_MOVES), np.abs(_MOVES)[:, None])
-    rival = (distance >= 1) | ((distance > 0.35) & (gains == maximum_filter(gains, (1, 3, 3))))
+    rival = (distance >= 1) | ((distance >= 0.5) & (gains == maximum_filter(gains, (1, 3, 3))))
     here = gains[:, distance <= 0.25].max(axis=1)
     return np.asarray(here - np.where(rival, gains, -np.inf).max(axis=(1, 2)))
 

@@ -111,6 +111,9 @@ def _along(
         comb = np.bincount(teeth[line == n].ravel(), hopes[line == n].ravel()) / np.sum(line == n)
         caught[n] = np.correlate(np.pad(profile, (0, len(comb) - 1), "edge"), comb)
 
+    # One full block and one blank are likelier than two that are half full.
+    caught *= np.abs(caught) ** 0.15
+
     if plan.measured:
         reach = int(0.06 * first[-1] * BINS)
         stretches = np.arange(-reach, reach + 1)
@@ -128,7 +131,7 @@ def _along(
     stretch, shift = np.unravel_index(np.argmax(totals), np.shape(totals))
     found = [(bins[stretch] + shift, float(np.max(totals)))]
     uneven = _uneven(caught, np.rint((spans - 0.2) * BINS).astype(int))
-    if uneven[1] > 1.02 * found[0][1] and np.abs(uneven[0] - found[0][0]).max() > 0.7 * BINS:
+    if uneven[1] > 1.025 * found[0][1] and np.abs(uneven[0] - found[0][0]).max() > 0.7 * BINS:
         found.append(uneven)
     return [(low + each[line] / BINS + within, total) for each, total in found]
 
