@@ -35,6 +35,7 @@ class GridError(SpotwiseError):
         self.attempt = attempt
         """The grid that fitted best, with every block `uncertain`; None if nothing fitted."""
 
+
 class UnusedSettingError(SpotwiseError, ValueError):
     """A setting that would have no effect. Pydantic reports a ValueError with its place."""
 

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from benchmarks import real_scans
+from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.scans.scan import read_scan
 from spotwise.image.extract import extract
 from spotwise.image.grid import find_grid
@@ -94,3 +95,50 @@ def test_stripes_from_the_scanner_are_not_taken_for_faint_rows(data):
     settings = GridSettings(blocks="1x2", spots="16x24")
     grid, _ = find_grid(prepare(scan, ScanSettings()), None, settings)
     assert grid.blocks.select("status", "blank_below").rows() == [("assumed", 2)] * 2
+
+
+def hard_grid(data, file, layout=None, **counts):
+    folder = data / "scans" / "hard"
+    picture = prepare(read_scan([folder / file]), ScanSettings())
+    return find_grid(picture, layout and read_gal(folder / layout), GridSettings(**counts))[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "given", "shape", "first"),
+    [
+        ("atg14/scan.png", {}, (1, 22, 18), (10, 7)),
+        ("threeblock/scan.jpg", {}, (3, 28, 12), (27, 59)),
+        ("pamchip/scan.tif", {"blocks": "1x1", "spots": "12x12"}, (1, 12, 12), (219, 180)),
+        ("rppa-label/b3-int.tif", {"blocks": "4x12", "spots": "4x6"}, (48, 4, 6), (119, 74)),
+        ("membrane/scan.tif", {"layout": "membrane/derived_layout.gal"}, (18, 4, 4), (12, 12)),
+        ("wells/scan.tif", {"layout": "wells/derived_slide.gal"}, (21, 17, 17), (245, 576)),
+    ],
+)
+def test_hard_scans(data, file, given, shape, first):
+    """The first spots are model-labelled, from overlays."""
+    grid = hard_grid(data, file, **given)
+    assert grid.spots.select(pl.col("block", "row", "column").max()).row(0) == shape
+    assert grid.spots.select("x", "y").row(0) == pytest.approx(first, abs=grid.spacing / 5)
+    assert set(grid.blocks["status"]) == {"ok"}
+
+
+def test_a_pitch_that_grows_is_followed_to_the_last_row(data):
+    spots = hard_grid(data, "threeblock/scan.jpg", blocks="1x3", spots="28x12").spots
+    rows = spots.filter(pl.col("row") > 25, block=1).group_by("row").agg(pl.mean("y")).sort("row")
+    assert rows["y"].to_list() == pytest.approx([878, 918, 954], abs=4)
+
+
+def test_bright_rows_that_counting_leaves_out_are_named(data, caplog):
+    hard_grid(data, "membrane/scan.tif")
+    assert "lie on no position of the grid" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["E5", "N10", "N11"])
+def test_flutype_agrees_with_its_owner_though_its_landmarks_lie_off_the_lattice(data, name):
+    folder = data / "scans" / "hard" / "flutype"
+    spots = extract(read_scan([folder / f"{name}.jpg"]), read_gal(folder / "layout.gal"))
+    owners = pl.read_csv(folder / f"{name}.tsv", separator="\t").drop("Row").to_numpy().ravel()
+    spots = spots.with_columns(owners=owners).filter(pl.col("row") % 8 != 1)
+    assert spots["weight"].median() > 0
+    # A grid one row off gives 0.3.
+    assert spots.select(pl.corr("signal", "owners", method="spearman")).item() > 0.65

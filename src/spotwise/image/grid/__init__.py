@@ -1,6 +1,7 @@
 """Find every block and spot of a slide, with no coordinates from the user.
 
-blobs -> lattice -> arrange (roughly) -> place (each block, with its odds) -> positions -> verify.
+docs/grid.md describes the model. Its steps, in order, are the modules `blobs`, `periodicity`,
+`distortion`, `field`, `rough`, `place` (with `match`, `score` and `regularity`) and `judge`.
 """
 
 from spotwise.image.grid.find import find_grid

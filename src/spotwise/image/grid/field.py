@@ -74,7 +74,10 @@ def straighten(blobs: Blobs, distortion: Distortion, shape: tuple[int, int]) -> 
     presence = np.minimum(presence, _trust(blobs.contrast, found[:, :4], found[:, 4:]))
     presence *= _uncrowded(steps, presence, found[:, :4].sum(axis=1), lattice)
     links = _neighbours(steps, presence, sides)
-    blobs, linked = replace(blobs, presence=presence), steps[links.any(axis=1) & (presence > _CLEAR)]
+    blobs, linked = (
+        replace(blobs, presence=presence),
+        steps[links.any(axis=1) & (presence > _CLEAR)],
+    )
     skew = np.array([_skew(*linked[:: 1 + len(linked) // 20_000, ::way].T) for way in (1, -1)])
     return Field(blobs, distortion, steps, links.reshape(-1, 2, 2), shape, bounds, skew)
 

@@ -75,7 +75,11 @@ def rows_left_out(placement: Placement, left_out: Booleans) -> Integers:
     """The bright blobs on no site that stand in rows or columns, if more do than by chance."""
     field, match = placement.field, placement.match
     lit = placement.sites.within(match.lit) > 0.5
-    faint = np.quantile(field.blobs.contrast[placement.sites.within(match.blob)[lit]], 0.25) if lit.any() else 0
+    faint = (
+        np.quantile(field.blobs.contrast[placement.sites.within(match.blob)[lit]], 0.25)
+        if lit.any()
+        else 0
+    )
     blobs = np.flatnonzero(left_out & (field.presence > 0.85) & (field.blobs.contrast > faint))
     pairs = KDTree(field.steps[blobs]).query_pairs(2.5, np.inf, output_type="ndarray")
     apart = np.sort(np.abs(np.diff(field.steps[blobs[pairs]], axis=1)[:, 0]), axis=1)
@@ -180,7 +184,7 @@ def _unanchored(placement: Placement) -> str | None:
     centres = placement.origins + (sites.shapes - 1) / 2
     for line, uneven, noun in zip(start.plan.lines.T, start.uneven, ("column", "row"), strict=True):
         seen, due, blocks = (np.bincount(line, each) for each in (lit, chance, sizes > 0))
-        blank = (seen < due + 3 * np.sqrt(due) + blocks) & (seen < 0.3 * seen.max())
+        blank = seen < np.clip(due + 3 * np.sqrt(due) + blocks, 0.08 * seen.max(), 0.3 * seen.max())
         if uneven and (blank & (blocks > 0)).any():
             return (
                 f"a {noun} of blocks shows no spots and they are unevenly spaced, so it is unclear "

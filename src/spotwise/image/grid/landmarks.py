@@ -1,22 +1,62 @@
-"""Lattices for slides so sparse that no two lit spots are neighbours."""
+"""The layout's own lattice, for slides too sparse or faint to show theirs."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from spotwise.image.grid.blobs import find_blobs
-from spotwise.image.grid.lattice import Lattice
+from spotwise.image.grid.lattice import Lattice, bell
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.periodicity import MAX_ANGLE, MIN_PITCH
 from spotwise.image.grid.rough import plans
 from spotwise.image.grid.sites import CONTROL, EMPTY, all_sites
 from spotwise.model import Array, Floats, Layout
 
+ASSUMED_PIXEL_SIZE = 10.0
+"""In µm. An inferred layout is written with this where the scans do not say theirs."""
 _MAX_POINTS = 400
 _SCALE_ERROR = 0.03
 
 
 def lattices_from_layout(
+    layout: Layout, image: Array, turned: Orientation, pixel_size: float | None
+) -> Iterator[Lattice]:
+    """The layout's lattice, turned and scaled to suit its landmarks, and then to suit any spots.
+
+    Parameters
+    ----------
+    layout
+        One with no block places gives nothing.
+    image
+        The scan in grey, as stored.
+    turned
+        How the scan lies.
+    pixel_size
+        In µm, if the scan says it.
+    """
+    yield from _from_landmarks(layout, image, turned, pixel_size)
+    if (geometry := layout.blocks[0].geometry) is None or layout.staggered:
+        return
+    pitches = np.array([geometry.column_pitch, geometry.row_pitch])
+    pitches /= pixel_size or ASSUMED_PIXEL_SIZE
+    if not MIN_PITCH < pitches.min() < min(image.shape) / 2:
+        return
+    start, end, clear = find_blobs(image, pitches.min()).pairs(8 * pitches.min(), 24)
+    vectors = turned.upright(end) - turned.upright(start)
+    scales = 1 + np.linspace(-_SCALE_ERROR, _SCALE_ERROR, 5)
+    angles = np.linspace(-MAX_ANGLE, MAX_ANGLE, 21)
+    tried = [_lattice(scale * pitches, angle) for scale, angle in product(scales, angles)]
+    best = max(tried, key=lambda each: clear @ bell(each.misses(each.coordinates(vectors))))
+    yield best.fitted_to(vectors, clear)
+
+
+def _lattice(pitches: Floats, angle: float) -> Lattice:
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return Lattice(pitches[:, None] * turn)
+
+
+def _from_landmarks(
     layout: Layout, image: Array, turned: Orientation, pixel_size: float | None
 ) -> Iterator[Lattice]:
     """Turn and scale the layout's landmarks until their separations match those of the blobs."""
@@ -39,8 +79,7 @@ def lattices_from_layout(
     if not 4 <= len(xy) <= 10 * len(landmarks):
         return
     scale, angle = _similarity(_separations(landmarks), _separations(xy), low, high, pitches.min())
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    yield Lattice(scale * pitches[:, None] * turn)
+    yield _lattice(scale * pitches, angle)
 
 
 def _separations(xy: Floats) -> Array:

@@ -10,14 +10,13 @@ from scipy.ndimage import mean
 from spotwise.errors import DOUBT
 from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.judge import PAIRED, lost_landmarks, rows_left_out
+from spotwise.image.grid.landmarks import ASSUMED_PIXEL_SIZE
 from spotwise.image.grid.orientation import Orientation
 from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.score import CERTAIN
 from spotwise.model import POSITION, BlockGeometry, Flag, Grid, Layout
 
 log = logging.getLogger(__name__)
-
-_ASSUMED_PIXEL_SIZE = 10.0
 
 
 def as_grid(fit: Fit, turned: Orientation, by_pins: dict[int, str]) -> Grid:
@@ -168,7 +167,7 @@ def with_geometry(layout: Layout, fit: Fit, pixel_size: float | None) -> Layout:
     """
     if layout.blocks[0].geometry:
         return layout
-    placement, scale = fit.placement, pixel_size or _ASSUMED_PIXEL_SIZE
+    placement, scale = fit.placement, pixel_size or ASSUMED_PIXEL_SIZE
     lattice = placement.field.distortion.lattice
     own = slice(None) if fit.reading.members is None else fit.reading.members
     # A layout describes the print, not how it lay in the scanner or how each pin was bent: the

@@ -139,7 +139,9 @@ class Search:
                             fit = other
                 yield fit
 
-    def _lattices(self, layout: Layout | None, turned: Orientation, found: list[Fit]) -> Iterator[list[Lattice]]:
+    def _lattices(
+        self, layout: Layout | None, turned: Orientation, found: list[Fit]
+    ) -> Iterator[list[Lattice]]:
         """The lattices to try, from the quickest to find. Those in one list have the same spots."""
         if layout is None:
             # With no layout to refute them, weaker lattices are mostly the blocks themselves.
@@ -152,7 +154,9 @@ class Search:
                 ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
                 yield [way for way in ways if way.suits(layout)] or ways
 
-    def _candidates(self, layout: Layout, turned: Orientation, found: list[Fit]) -> Iterator[Lattice]:
+    def _candidates(
+        self, layout: Layout, turned: Orientation, found: list[Fit]
+    ) -> Iterator[Lattice]:
         """`found` holds the best fits so far, which say whether finer lattices are worth a try."""
         yield from map(turned.lattice, self._periods(True))
         periods = [turned.lattice(each) for each in self._periods(False)]
@@ -174,8 +178,13 @@ def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
     """Whether most of the layout could lie on a picture at this pitch."""
     sizes = np.array([(block.columns, block.rows) for block in layout.blocks])
     extents = [(plan.offsets + sizes - 1).max(axis=0) for plan in plans(layout)]
-    pitches = [way.pitches for way in [*lattice.packings(), lattice.chequered()][: 5 if lattice.stagger else 1]]
-    return any((size * by < 1.6 * np.array(shape[::-1])).all() for size in extents for by in pitches)
+    pitches = [
+        way.pitches
+        for way in [*lattice.packings(), lattice.chequered()][: 5 if lattice.stagger else 1]
+    ]
+    return any(
+        (size * by < 1.6 * np.array(shape[::-1])).all() for size in extents for by in pitches
+    )
 
 
 def _merit(fit: Fit) -> float:
@@ -192,5 +201,7 @@ def _is_plain(fit: Fit) -> bool:
     # With blank outer lines and half the sites dark, the lattice may be a multiple of the true one.
     if fit.judgement.refusal or (len(placement.ties) > 1 and fit.lit_share < 0.5):
         return False
-    line_of_blocks = fit.lit_share * len(placement.sites.table) / (placement.start.plan.lines.max() + 1)
+    line_of_blocks = (
+        fit.lit_share * len(placement.sites.table) / (placement.start.plan.lines.max() + 1)
+    )
     return fit.lit_share > 0.2 or bool(fit.judgement.left_out.sum() < line_of_blocks / 2)

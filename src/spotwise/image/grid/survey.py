@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from spotwise.image.grid.outcome import warn_of_counts, with_geometry
 from spotwise.image.grid.search import Search
 from spotwise.image.grid.sites import counted_layout
 from spotwise.image.picture import Picture
-from spotwise.model import Layout
+from spotwise.model import BlockGeometry, Layout
 from spotwise.settings.image import GridSettings, counts
 
 log = logging.getLogger(__name__)
@@ -49,6 +49,9 @@ class _Sighting:
 def infer_layout(slides: Sequence[Surveyed]) -> Layout:
     """The layout that most of a print's slides show, with spots named by their position.
 
+    It has their median pitches and block places, with which a faint slide is easier to grid than
+    with counts alone. Where the settings give `blocks` and `spots`, only those are learned.
+
     Parameters
     ----------
     slides
@@ -57,7 +60,7 @@ def infer_layout(slides: Sequence[Surveyed]) -> Layout:
     seen, faults = [], []
     for slide in slides:
         try:
-            seen.append(one := _sight(slide))
+            seen.append(one := _sight(slide, _given_counts(slide.settings)))
             log.info("%s shows %dx%d blocks of %dx%d spots.", slide.name, *one.blocks, *one.spots)
         except (SpotwiseError, OSError) as error:
             log.info("%s is passed over: %s", slide.name, error)
@@ -78,9 +81,16 @@ def infer_layout(slides: Sequence[Surveyed]) -> Layout:
         clear = sum(one.clear for one in trial)
         return clear >= min(2, len(seen) / 2), len(trial), clear
 
-    clear = [one for one in max(trials, key=merit) if one.clear]
-    warn_of_counts(blocks, clear[0].spots)
+    best = max(trials, key=merit)
+    clear = [one for one in best if one.clear] or best
+    if not _given_counts(clear[0].slide.settings):
+        warn_of_counts(blocks, clear[0].spots)
     return _typical([one.layout for one in clear])
+
+
+def _given_counts(settings: GridSettings) -> tuple[Shape, Shape] | None:
+    blocks, spots = settings.blocks, settings.spots
+    return (counts(blocks), counts(spots)) if blocks and spots else None
 
 
 def _try_counts(seen: list[_Sighting], spots: Shape) -> list[_Sighting]:
@@ -126,16 +136,16 @@ def _sight(slide: Surveyed, known: tuple[Shape, Shape] | None = None) -> _Sighti
 
 
 def _typical(layouts: list[Layout]) -> Layout:
-    """The layout whose blocks lie most like those of the others."""
-    places = np.array(
-        [
-            [
-                (at.x / at.column_pitch, at.y / at.row_pitch)
-                for block in layout.blocks
-                if (at := block.geometry)
-            ]
-            for layout in layouts
-        ]
+    """The layout with the median block places, pitches and diameter of all, at the first's scale."""
+    measures = np.array(
+        [[astuple(at) for block in each.blocks if (at := block.geometry)] for each in layouts]
     )
-    apart = np.abs(places - np.median(places, axis=0)).sum(axis=(1, 2))
-    return layouts[int(apart.argmin())]
+    # Scans at other resolutions that do not say their pixel size differ by a factor.
+    measures = measures * (measures[0, 0, 2] / measures[:, :1, 2:3])
+    blocks = (
+        replace(block, geometry=BlockGeometry(*values))
+        for block, values in zip(
+            layouts[0].blocks, np.median(measures, axis=0).round(2).tolist(), strict=True
+        )
+    )
+    return replace(layouts[0], blocks=tuple(blocks))

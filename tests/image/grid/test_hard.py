@@ -1,0 +1,110 @@
+"""Clutter, sparse prints and drift, on simulated slides."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+import pytest
+
+from spotwise.errors import DOUBT, GridError
+from spotwise.formats.layouts.gal import read_gal, write_gal
+from spotwise.image.grid import find_grid
+from spotwise.image.grid.survey import Surveyed, infer_layout
+from spotwise.image.picture import prepare
+from spotwise.model import POSITION, Flag
+from spotwise.settings.image import GridSettings, ScanSettings
+from spotwise.simulate.hard import HARD_CONDITIONS
+from spotwise.simulate.printing import off_lattice
+from spotwise.simulate.slide import simulate_slide
+
+WEIGHTLESS = int(Flag.GRID_UNCERTAIN | Flag.GRID_ASSUMED)
+
+
+def grid_of(slide, layout=None, **options):
+    return find_grid(prepare(slide.scan, ScanSettings()), layout, GridSettings(**options))
+
+
+def compared(grid, slide):
+    """The truth, with how many pitches each spot is off and whether it has weight."""
+    off = ((pl.col("x") - pl.col("x_right")) ** 2 + (pl.col("y") - pl.col("y_right")) ** 2).sqrt()
+    return slide.truth.join(grid.spots, on=POSITION, maintain_order="left").with_columns(
+        off=off / grid.spacing, used=pl.col("flags") & WEIGHTLESS == 0
+    )
+
+
+def assert_right(grid, slide):
+    spots = compared(grid, slide)
+    assert spots["used"].all()
+    assert spots["off"].max() < 0.4
+
+
+@pytest.mark.parametrize(
+    "condition", [name for name in HARD_CONDITIONS if name not in ("off_lattice", "blank_lines")]
+)
+def test_each_hard_condition(condition):
+    slide = simulate_slide(HARD_CONDITIONS[condition], 1)
+    assert_right(grid_of(slide, slide.layout)[0], slide)
+
+
+@pytest.mark.parametrize("condition", ["chequerboard", "drifting", "lettered", "wells", "filled"])
+def test_counts_are_enough(condition):
+    spec = HARD_CONDITIONS[condition]
+    slide, blocks = simulate_slide(spec, 2), f"{spec.block_rows}x{spec.block_columns}"
+    assert_right(grid_of(slide, blocks=blocks, spots=f"{spec.rows}x{spec.columns}")[0], slide)
+
+
+def test_wells_whose_pitch_drifts():
+    slide = simulate_slide(replace(HARD_CONDITIONS["wells"], drift_y=0.2), 3)
+    assert_right(grid_of(slide, slide.layout)[0], slide)
+
+
+def test_landmarks_off_the_lattice_move_nothing_and_have_no_weight():
+    spec = HARD_CONDITIONS["off_lattice"]
+    slide = simulate_slide(spec, 1)
+    spots = compared(grid_of(slide, slide.layout)[0], slide)
+    assert spots.filter("used")["off"].max() < 0.4
+    assert spots.filter(~off_lattice(spec))["used"].all()
+
+
+@pytest.mark.parametrize(("condition", "warned"), [("reference_spots", True), ("cluttered", False)])
+def test_rows_of_spots_beside_the_grid_are_named_and_dust_is_not(condition, warned, caplog):
+    slide = simulate_slide(HARD_CONDITIONS[condition], 1)
+    grid_of(slide, slide.layout)
+    assert ("lie on no position of the grid" in caplog.text) == warned
+    assert DOUBT not in caplog.text
+
+
+def test_a_refusal_says_what_was_seen_and_carries_an_attempt_with_no_weight(simulated):
+    slide = simulated()
+    with pytest.raises(GridError, match=r"line of \d+ spots .* 15.\d pixels apart") as refusal:
+        grid_of(slide, blocks="3x2", spots="10x14")
+    attempt = refusal.value.attempt
+    assert attempt.blocks["status"].to_list() == ["uncertain"] * 6
+    assert (attempt.spots["flags"] & WEIGHTLESS > 0).all()
+    assert attempt.spots["presence"].mean() > 0.7
+
+
+def test_clear_slides_place_a_faint_one(simulated):
+    shape = {"block_columns": 3, "displacement": 0.05}
+    counts = GridSettings(blocks="3x3", spots="11x14")
+    clear = [simulated(seed=seed, **shape).scan for seed in (1, 2)]
+    layout = infer_layout(
+        [Surveyed("a", partial(prepare, s, ScanSettings()), counts) for s in clear]
+    )
+    faint = simulated(seed=3, blank=0.95, **shape)
+    assert_right(grid_of(faint, layout)[0], faint)
+    with pytest.raises(GridError):
+        find_grid(prepare(faint.scan, ScanSettings()), None, counts)
+
+
+@pytest.mark.parametrize("stagger", [None, "rows+", "rows-", "columns+", "columns-"])
+def test_an_inferred_gal_has_straight_rows_of_blocks_and_grids_alike(simulated, stagger, tmp_path):
+    pitch = {"pitch_y" if "rows" in stagger else "pitch_x": 13.0} if stagger else {}
+    slide = simulated(stagger=stagger, **pitch)
+    write_gal(grid_of(slide)[1], tmp_path / "a.gal")
+    layout = read_gal(tmp_path / "a.gal")
+    places = np.array([(block.geometry.x, block.geometry.y) for block in layout.blocks])
+    assert [len(set(each)) for each in places.T] == [2, 3]
+    assert layout.staggered == bool(stagger)
+    assert_right(grid_of(slide, layout)[0], slide)
