@@ -13,7 +13,7 @@ from spotwise.image.grid.lattice import Lattice, bell
 from spotwise.image.grid.regression import ridge
 from spotwise.model import Floats
 
-_FEWEST_PAIRS = 20
+_FEWEST_PAIRS = 50
 _BENDS = (1e-5, 0.004, 0.015, 0.05)
 """The changes of pitch from knot to knot that are tried, as shares of the pitch."""
 

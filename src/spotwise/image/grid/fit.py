@@ -13,7 +13,7 @@ from spotwise.image.grid.field import Field
 from spotwise.image.grid.judge import Judgement, judge
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.place import Placement, place_blocks
-from spotwise.image.grid.rough import plans, starts
+from spotwise.image.grid.rough import Start, plans, starts
 from spotwise.image.grid.score import CERTAIN
 from spotwise.image.grid.sites import EMPTY, Sites, all_sites, counted_layout
 from spotwise.model import Correction, Floats, Layout
@@ -56,9 +56,18 @@ def fits(
     """A fit from each likely start, the likeliest first."""
     ways = [starts(field, plan, sites) for plan in plans(layout)]
     ways.sort(key=lambda way: -way[0].caught - max(start.caught for start in way))
-    for start in islice((start for way in ways for start in way), 8):
+
+    def fitted(start: Start) -> Fit:
         placement = place_blocks(field, sites, lattice, start)
-        yield Fit(reading, layout, placement, judge(placement, np.zeros(len(sites.shapes), bool)))
+        return Fit(reading, layout, placement, judge(placement, np.zeros(len(sites.shapes), bool)))
+
+    yield (first := fitted(ways[0][0]))
+    yield from map(fitted, islice((start for way in ways for start in way), 1, 8))
+    # A label can outshine a sparse print, so what lies away from the first fit has a try too.
+    away = np.ones(len(field.presence), bool)
+    away[first.placement.match.nearby.blob] = False
+    if field.presence @ away > 0.1 * field.presence.sum():
+        yield fitted(starts(field, ways[0][0].plan, sites, away)[0])
 
 
 def counted_fit(field: Field, lattice: Lattice, blocks: tuple[int, int] | None) -> Fit:

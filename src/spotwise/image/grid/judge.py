@@ -107,14 +107,15 @@ def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
     used[[EMPTY, CONTROL]] = False, True
     printed = np.append(used, False)[sites.classes]
     few = [printed.mean(axis=axis, keepdims=True) < 0.3 for axis in (1, 2)]
-    lost = printed & ((sites.classes == CONTROL) | few[0] | few[1]) & (lit < 0.3)
+    lone, control = printed & (few[0] | few[1]), sites.classes == CONTROL
+    lost = (lone | control) & (lit < 0.3)
     if not lost.any():
         return lost
     strays = left_out.copy()
     strays[sites.within(match.blob)[~printed & (lit > PAIRED)]] = True
     strays &= field.presence > 0.85
     distance = KDTree(field.steps[strays]).query(sites.within(placement.places())[lost])[0]
-    return np.asarray(lost & (np.mean(distance < 1.3) > 0.25))
+    return np.asarray((lost | (lone & control)) & (np.mean(distance < 1.3) > 0.25))
 
 
 def _overlaps(placement: Placement) -> Floats:

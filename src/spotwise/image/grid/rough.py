@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from spotwise.image.grid.field import Field
 from spotwise.image.grid.sites import Sites
-from spotwise.model import Floats, Integers, Layout
+from spotwise.model import Booleans, Floats, Integers, Layout
 
 BINS = 6
 """Of a profile, in a step."""
@@ -58,9 +58,17 @@ class Start:
     """The weight of the spots in the blocks."""
 
 
-def starts(field: Field, plan: Plan, sites: Sites) -> list[Start]:
-    """The blocks as the plan has them, and then with uneven gaps if those catch more spots."""
-    weights = field.presence * (0.1 + np.minimum(field.links.sum(axis=(1, 2)), 2) / 2)
+def starts(field: Field, plan: Plan, sites: Sites, used: Booleans | bool = True) -> list[Start]:
+    """The blocks as the plan has them, and then with uneven gaps if those catch more spots.
+
+    Parameters
+    ----------
+    field, used
+        The blobs, and which of them to go by.
+    plan, sites
+        The print.
+    """
+    weights = used * field.presence * (0.1 + np.minimum(field.links.sum(axis=(1, 2)), 2) / 2)
     options: list[list[tuple[Floats, float]]] = [[], []]
     inside, shapes = np.ones(len(weights), bool), sites.shapes
     # Each axis sees only what lies in the other's blocks, which leaves out a label at the side.
@@ -105,7 +113,7 @@ def _along(
     caught = np.zeros((count, len(profile)))
     hopes = sites.hopes.sum(axis=1 + axis) / sites.shapes[:, 1 - axis, None]
     # Early lines count a little more, so that all blocks put their blank lines last.
-    hopes *= np.linspace(1.05, 0.95, hopes.shape[1])
+    hopes *= np.linspace(1.12, 0.88, hopes.shape[1])
     teeth = np.rint((within[:, None] + np.arange(hopes.shape[1])) * BINS).astype(int)
     for n in range(count):
         comb = np.bincount(teeth[line == n].ravel(), hopes[line == n].ravel()) / np.sum(line == n)
