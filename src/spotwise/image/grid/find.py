@@ -81,14 +81,14 @@ def find_grid(
         fit = search.best(ways, turned, corrections, blocks)
     pinned = pins(corrections, fit.reading, turned)
     if fit.judgement.refusal:
-        attempt = as_grid(fit, turned, {})
+        attempt = as_grid(fit, turned, {}), fit.reading.own or fit.layout
         if credible:
-            raise GridError(blame_pins(pinned, credible, turned), attempt)
+            raise GridError(blame_pins(pinned, credible, turned), *attempt)
         fitting = list(search.other_orientations(ways, settings, fit)) if layout else []
         raise GridError(
             f"no credible grid: {advice(fitting) if fitting else fit.judgement.refusal} The best "
             f"attempt has {describe(fit)}, and {fit.lit_share:.0%} of its positions show a spot.",
-            attempt,
+            *attempt,
         )
     own = fit.reading.own or fit.layout
     check_corrections(corrections, own, shape)

@@ -95,7 +95,7 @@ def rows_left_out(placement: Placement, left_out: Booleans) -> Integers:
 
 
 def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
-    """(block, row, column): landmarks that show no spot, if others lie beside their sites.
+    """(block, row, column): landmarks that may lie beside their sites.
 
     Some printers put landmarks down in a pass of their own, up to a step off the lattice. A
     landmark is a control, or one of the few printed sites in its row or column.
@@ -115,7 +115,8 @@ def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
     strays[sites.within(match.blob)[~printed & (lit > PAIRED)]] = True
     strays &= field.presence > 0.85
     distance = KDTree(field.steps[strays]).query(sites.within(placement.places())[lost])[0]
-    return np.asarray((lost | (lone & control)) & (np.mean(distance < 1.3) > 0.25))
+    beside = np.mean(distance < 1.3) > 0.25
+    return np.asarray((lost & beside) | (lone & control & (lost | beside)))
 
 
 def _overlaps(placement: Placement) -> Floats:

@@ -53,7 +53,9 @@ def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
         # The slope of a block on the others, less its standard error, is how far they are trusted.
         spread = float((due * excess * excess).sum()) + 1e-6
         slope = float(((lit - due) * excess).sum()) / spread - spread**-0.5
-        rates *= 1 + np.float32(np.clip(slope, 0, 0.98)) * np.maximum(excess, -1)
+        # Many spots are trusted somewhat in any case, or two blocks out of line would stay so.
+        trust = np.maximum(others / (others + 30), np.float32(slope)).clip(0, 0.98)
+        rates *= 1 + trust * np.maximum(excess, -1)
     lit, due = (each.sum(axis=(1, 2), keepdims=True) for each in (seen, rates))
     rates *= (1 + lit.clip(0)) / (1 + due)
     return np.log(np.clip(rates, chance, 1) / np.float32(chance), dtype=np.float32)

@@ -151,19 +151,26 @@ class Search:
         for lattice in self._candidates(layout, turned, found):
             if not any(np.allclose(lattice.pitches, old.pitches, rtol=0.01) for old in tried):
                 tried.append(lattice)
-                ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
-                yield [way for way in ways if way.suits(layout)] or ways
+                yield _ways(lattice, layout) or lattice.packings()
 
     def _candidates(
         self, layout: Layout, turned: Orientation, found: list[Fit]
     ) -> Iterator[Lattice]:
         """`found` holds the best fits so far, which say whether finer lattices are worth a try."""
-        yield from map(turned.lattice, self._periods(True))
+        yield from (
+            each for each in map(turned.lattice, self._periods(True)) if _ways(each, layout)
+        )
         periods = [turned.lattice(each) for each in self._periods(False)]
         seen = [each for each in periods if _has_room(layout, each, turned.shape)][:3]
-        yield from seen or periods[:1]
+        odd = [each for each in seen if not _ways(each, layout)]
+        yield from (each for each in seen if _ways(each, layout))
         pixel_size = self._picture.scan.pixel_size
         yield from lattices_from_layout(layout, self._image(), turned, pixel_size)
+        # Pitches out of the layout's proportion may be half right, or come from oblong pixels.
+        for lattice in odd[:1] if (at := layout.blocks[0].geometry) else ():
+            scales = np.array([at.column_pitch, at.row_pitch]) / lattice.pitches
+            yield from (Lattice(lattice.basis * (scales / by)[:, None]) for by in scales)
+        yield from odd if seen else periods[:1]
         # If only every second or third line is lit, the spots show a multiple of the pitch.
         best = found[0] if found else None
         if best and (best.judgement.refusal or len(best.placement.ties) > 1):
@@ -174,17 +181,19 @@ class Search:
                     yield finer
 
 
+def _ways(lattice: Lattice, layout: Layout) -> list[Lattice]:
+    """The readings of a lattice whose pitches are in the layout's proportion."""
+    ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
+    return [way for way in ways if way.suits(layout)]
+
+
 def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
     """Whether most of the layout could lie on a picture at this pitch."""
     sizes = np.array([(block.columns, block.rows) for block in layout.blocks])
     extents = [(plan.offsets + sizes - 1).max(axis=0) for plan in plans(layout)]
-    pitches = [
-        way.pitches
-        for way in [*lattice.packings(), lattice.chequered()][: 5 if lattice.stagger else 1]
-    ]
-    return any(
-        (size * by < 1.6 * np.array(shape[::-1])).all() for size in extents for by in pitches
-    )
+    pitches = [way.pitches for way in _ways(lattice, layout) or [lattice]]
+    room = 1.6 * np.array(shape[::-1])
+    return any((size * by < room).all() for size in extents for by in pitches)
 
 
 def _merit(fit: Fit) -> float:
