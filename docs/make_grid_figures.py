@@ -76,7 +76,7 @@ def new_axes(title: str, image: np.ndarray | None = None) -> Axes:
     axes.set_aspect("equal")
     axes.tick_params(labelsize=7)
     if image is not None:
-        axes.imshow(image, cmap="gray", vmax=np.quantile(image, 0.97))
+        axes.imshow(image, cmap="gray", vmax=np.quantile(image, 0.92))
         axes.set(xticks=[], yticks=[], autoscale_on=False)
     return axes
 

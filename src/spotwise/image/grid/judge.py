@@ -22,7 +22,7 @@ _TOO_MUCH = 0.35
 @dataclass(frozen=True)
 class Judgement:
     margins: Floats
-    """Each block's lead over its best other place; 0 if it leaves out a line or overlaps another."""
+    """Each block's lead over any other place; 0 if it leaves out a line or overlaps another."""
     left_out: Booleans
     """For each blob: it is clear, and on no site."""
     refusal: str | None

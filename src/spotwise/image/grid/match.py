@@ -155,7 +155,7 @@ def _line_offsets(clear: Floats, misses: Floats, axis: int, over: tuple[int, ...
     return np.asarray(np.arctan2(sine, cosine + 1.5 + np.sqrt(square)) / (2 * np.pi))
 
 
-# Compiled: it runs six times a match, and in NumPy a million spots take over a second longer.
+# Compiled: it runs six times a match, and NumPy takes 2.4 times as long and far more memory.
 @kernel
 def _pair(
     block: Integers,

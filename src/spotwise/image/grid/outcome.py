@@ -12,8 +12,8 @@ from spotwise.image.grid.fit import Fit
 from spotwise.image.grid.judge import PAIRED, lost_landmarks, rows_left_out
 from spotwise.image.grid.landmarks import ASSUMED_PIXEL_SIZE
 from spotwise.image.grid.orientation import Orientation
-from spotwise.image.grid.sites import EMPTY
 from spotwise.image.grid.score import CERTAIN
+from spotwise.image.grid.sites import EMPTY
 from spotwise.model import POSITION, BlockGeometry, Flag, Grid, Layout
 
 log = logging.getLogger(__name__)

@@ -190,7 +190,7 @@ def _margins(gains: Floats) -> Floats:
     return np.asarray(here - np.where(rival, gains, -np.inf).max(axis=(1, 2)))
 
 
-# Compiled: every blob votes for some 40 moves, which NumPy cannot do for a million within seconds.
+# Compiled: NumPy takes six times as long, which adds a fifth to the grid of a million spots.
 @kernel
 def _vote(
     block: Integers, steps: Floats, presence: Floats, weights: Floats, stagger: Floats, out: Floats

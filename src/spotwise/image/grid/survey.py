@@ -136,7 +136,7 @@ def _sight(slide: Surveyed, known: tuple[Shape, Shape] | None = None) -> _Sighti
 
 
 def _typical(layouts: list[Layout]) -> Layout:
-    """The layout with the median block places, pitches and diameter of all, at the first's scale."""
+    """The layout with the median block places, pitches and diameter of them all."""
     measures = np.array(
         [[astuple(at) for block in each.blocks if (at := block.geometry)] for each in layouts]
     )
