@@ -4,10 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from spotwise.model import Grid, Layout
 
 WARNING = "warning: "
 """Starts a warning in a log."""
@@ -29,13 +25,6 @@ class InputError(SpotwiseError):
 
 class GridError(SpotwiseError):
     """A scan on which no grid is credible."""
-
-    def __init__(
-        self, problem: str, attempt: "Grid | None" = None, layout: "Layout | None" = None
-    ) -> None:
-        super().__init__(problem)
-        self.attempt, self.layout = attempt, layout
-        """The grid that fitted best, with every block `uncertain`, and its layout; or None."""
 
 
 class UnusedSettingError(SpotwiseError, ValueError):

@@ -4,6 +4,6 @@ docs/grid.md describes the model. Its steps, in order, are the modules `blobs`, 
 `distortion`, `field`, `rough`, `place` (with `match`, `score` and `regularity`) and `judge`.
 """
 
-from spotwise.image.grid.find import find_grid
+from spotwise.image.grid.find import RefusedGridError, find_grid
 
-__all__ = ["find_grid"]
+__all__ = ["RefusedGridError", "find_grid"]

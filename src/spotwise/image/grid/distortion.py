@@ -72,7 +72,7 @@ def fit_distortion(blobs: Blobs, lattice: Lattice) -> Distortion:
         for low, high in zip(start.min(axis=0) - 1, start.max(axis=0) + 1, strict=True)
     )
     designs = [_design(end, knots, axis) - _design(start, knots, axis) for axis in (0, 1)]
-    bent, terms = np.zeros_like(start), []
+    bent = np.zeros_like(start)
     for _ in range(5):
         misses = lattice.misses(end - start + bent)
         weights = clear * bell(misses)

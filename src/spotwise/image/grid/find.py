@@ -32,6 +32,17 @@ from spotwise.settings.image import GridSettings, counts
 log = logging.getLogger(__name__)
 
 
+class RefusedGridError(GridError):
+    """A refusal with the best attempt, whose blocks are all `uncertain`, and its layout."""
+
+    def __init__(self, problem: str, attempt: Grid, layout: Layout) -> None:
+        super().__init__(problem)
+        self.attempt, self.layout = attempt, layout
+
+    def __reduce__(self) -> tuple[type, tuple[str, Grid, Layout]]:
+        return type(self), (str(self), self.attempt, self.layout)
+
+
 def find_grid(
     picture: Picture,
     layout: Layout | None,
@@ -60,7 +71,7 @@ def find_grid(
     Raises
     ------
     GridError
-        If no grid is credible. It carries the best attempt, where there is one.
+        If no grid is credible. Where there is a best attempt, it is a `RefusedGridError`.
     """
     layout, shape = _with_counts(layout, settings), picture.scan.shape
     turned, search = orientation(shape, settings.turn, settings.mirror), Search(picture)
@@ -83,9 +94,9 @@ def find_grid(
     if fit.judgement.refusal:
         attempt = as_grid(fit, turned, {}), fit.reading.own or fit.layout
         if credible:
-            raise GridError(blame_pins(pinned, credible, turned), *attempt)
+            raise RefusedGridError(blame_pins(pinned, credible, turned), *attempt)
         fitting = list(search.other_orientations(ways, settings, fit)) if layout else []
-        raise GridError(
+        raise RefusedGridError(
             f"no credible grid: {advice(fitting) if fitting else fit.judgement.refusal} The best "
             f"attempt has {describe(fit)}, and {fit.lit_share:.0%} of its positions show a spot.",
             *attempt,

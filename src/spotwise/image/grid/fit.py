@@ -96,7 +96,7 @@ def _fit_lines(
     field: Field, lattice: Lattice, blocks: tuple[int, int], shape: tuple[int, int]
 ) -> Fit:
     """Fit blocks of about this shape, and again with the rows and columns that they show."""
-    tried = set()
+    tried: set[tuple[int, int]] = set()
     while shape not in tried and len(tried) < 6:
         tried.add(shape)
         layout = counted_layout(blocks, shape)

@@ -110,7 +110,7 @@ def lost_landmarks(placement: Placement, left_out: Booleans) -> Booleans:
     lone, control = printed & (few[0] | few[1]), sites.classes == CONTROL
     lost = (lone | control) & (lit < 0.3)
     if not lost.any():
-        return lost
+        return np.asarray(lost)
     strays = left_out.copy()
     strays[sites.within(match.blob)[~printed & (lit > PAIRED)]] = True
     strays &= field.presence > 0.85
@@ -158,10 +158,12 @@ def _spots_left_out(placement: Placement, left_out: Booleans) -> str | None:
     field, near, sites = placement.field, placement.match.nearby, placement.sites
     printed = field.links.any(axis=2).all(axis=1) & (field.presence > 0.5)
     inside = np.zeros(len(printed), bool)
-    inside[near.blob[((near.steps > -0.5) & (near.steps < sites.shapes[near.block])).all(1)]] = True
+    within = np.all((near.steps > -0.5) & (near.steps < sites.shapes[near.block]), axis=1)
+    inside[near.blob[within]] = True
     explained = np.count_nonzero((field.presence > 0.5) & ~left_out)
-    # A link is looked for on either side, in an area a little larger than a site's.
-    by_chance = min(2.6 * placement.match.chance, 1) ** 2
+    # A link is looked for on either side, in an area a little larger than a site's. In lettering,
+    # one blob in eight has links both ways by chance.
+    by_chance = np.clip(2.6 * placement.match.chance, 0.35, 1) ** 2
     for where, region, lines in (
         ("between the grid's positions", inside, 1),
         ("away from the blocks", ~inside, placement.start.plan.lines.max() + 1),

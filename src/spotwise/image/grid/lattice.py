@@ -26,7 +26,7 @@ class Lattice:
     @property
     def shifts(self) -> Floats:
         """The offset of odd rows along x, and that of odd columns along y."""
-        return self.offset * np.array([self.stagger == "rows", self.stagger == "columns"], float)
+        return np.array([self.offset * (self.stagger == lines) for lines in ("rows", "columns")])
 
     @property
     def spacing(self) -> float:

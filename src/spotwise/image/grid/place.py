@@ -81,10 +81,10 @@ def place_blocks(
     weights = 3 * sites.hopes
     gains = _gains(nearby_blobs(field, sites, lattice, start.origins), lattice, weights)
     gains += _outer(np.where(pinned[:, None, None], held, -np.square(_MOVES)).repeat(2, axis=1))
-    origins = start.origins + _best(gains)
+    origins: Floats = start.origins + _best(gains)
     for remaining in range(_ROUNDS, -1, -1):
         match = match_blobs(field, sites, lattice, origins)
-        shifts, scores = _whole_shifts(field, sites, lattice, origins, match, pinned.any())
+        shifts, scores = _whole_shifts(field, sites, lattice, origins, match, bool(pinned.any()))
         if scores.max() > scores[0] + CERTAIN / 2 and remaining:
             lattice, origins = _shift(lattice, origins, shifts[scores.argmax()])
             continue

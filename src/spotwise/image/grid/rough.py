@@ -105,9 +105,9 @@ def _along(
     spans = np.array([(within + size)[line == n].max() for n in range(count)])
     low = bounds[0] - spans.max()
     length = int((max(bounds[1], bounds[0] + first[-1] * 1.1) + 2 * spans.max() - low) * BINS)
-    profile = np.bincount(np.rint((at - low) * BINS).astype(int).clip(0), weights, length)
+    counts = np.bincount(np.rint((at - low) * BINS).astype(int).clip(0), weights, length)
     # Half a comb and half a box, since the blocks of a line need not be in step.
-    profile = sum(gaussian_filter1d(profile, width * BINS) for width in (0.17, 0.45)) * BINS / 2
+    profile = np.mean([gaussian_filter1d(counts, by * BINS) for by in (0.17, 0.45)], axis=0) * BINS
     place = low + np.arange(len(profile)) / BINS
     profile[(place < bounds[0]) | (place > bounds[1])] = -0.1 * weights.sum() / spans.sum()
     caught = np.zeros((count, len(profile)))
@@ -127,7 +127,7 @@ def _along(
         stretches = np.arange(-reach, reach + 1)
     else:
         room = (np.ptp(bounds) - first[-1]) * BINS
-        stretches = np.arange(-count, max(room, 1)) if count > 1 else np.zeros(1)
+        stretches = np.arange(-count, max(int(room), 1)) if count > 1 else np.arange(1)
     # Of equal fits, the one nearest to the plan wins.
     stretches = stretches[np.argsort(np.abs(stretches))][:, None]
     stretches = stretches[:: 1 + len(stretches) * count * len(profile) // 50_000_000]

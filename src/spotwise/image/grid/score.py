@@ -58,7 +58,7 @@ def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
         rates *= 1 + trust * np.maximum(excess, -1)
     lit, due = (each.sum(axis=(1, 2), keepdims=True) for each in (seen, rates))
     rates *= (1 + lit.clip(0)) / (1 + due)
-    return np.log(np.clip(rates, chance, 1) / np.float32(chance), dtype=np.float32)
+    return np.asarray(np.log(np.clip(rates, chance, 1) / chance), np.float32)
 
 
 def log_odds(lit: Floats, due: Floats, mean: Floats | float = 1.0) -> Floats:

@@ -103,7 +103,7 @@ class Search:
                 with suppress(GridError):
                     fit = self.best(ways, turned, most_lattices=1)
                     gain = fit.placement.score - refused.placement.score
-                    if gain > 2 * CERTAIN and not fit.judgement.refusal:
+                    if gain > 2 * CERTAIN and not fit.judgement.refusal and fit.lit_share > 0.2:
                         yield turn, mirror
 
     def _settled(self, fit: Fit, turned: Orientation) -> Fit:
@@ -167,9 +167,9 @@ class Search:
         pixel_size = self._picture.scan.pixel_size
         yield from lattices_from_layout(layout, self._image(), turned, pixel_size)
         # Pitches out of the layout's proportion may be half right, or come from oblong pixels.
-        for lattice in odd[:1] if (at := layout.blocks[0].geometry) else ():
-            scales = np.array([at.column_pitch, at.row_pitch]) / lattice.pitches
-            yield from (Lattice(lattice.basis * (scales / by)[:, None]) for by in scales)
+        if odd and (at := layout.blocks[0].geometry):
+            scales = np.array([at.column_pitch, at.row_pitch]) / odd[0].pitches
+            yield from (Lattice(odd[0].basis * (scales / by)[:, None]) for by in scales)
         yield from odd if seen else periods[:1]
         # If only every second or third line is lit, the spots show a multiple of the pitch.
         best = found[0] if found else None

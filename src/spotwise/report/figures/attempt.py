@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
-from skimage.transform import downscale_local_mean
 
 from spotwise.model import Array, Grid
 
@@ -24,7 +23,7 @@ def draw_attempt(image: Array, grid: Grid | None) -> Figure:
     """
     height, width = image.shape
     step = 1 + max(height, width) // _LONGEST
-    small = downscale_local_mean(image[: height // step * step, : width // step * step], step)
+    small = image[::step, ::step].astype(np.float32)
     glass, top = np.quantile(small, (0.3, 0.999))
     # Faint spots must show beside a label that is a hundred times as bright.
     shown = np.arcsinh(
