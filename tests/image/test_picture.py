@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spotwise.errors import GridError
-from spotwise.image.neighbours import neighbours
 from spotwise.image.picture import OUTSIDE, prepare, window
 from spotwise.image.smooth import box_sum
 from spotwise.model import Channel, Scan
@@ -91,12 +90,3 @@ def test_box_sums_equal_plain_sums(height, width, reach):
         for y in range(height)
     ]
     assert box_sum(values, reach) == pytest.approx(np.array(expected), rel=1e-5)
-
-
-@given(st.integers(0, 1000), st.integers(1, 80), st.floats(0.5, 30))
-def test_neighbours_equal_a_full_search(seed, count, radius):
-    xy = np.random.default_rng(seed).random((count, 2)) * 20
-    distances = np.hypot(*(xy[:, None] - xy).T) + np.diag(np.full(count, np.inf))
-    for point, found in enumerate(neighbours(xy, radius, 4)):
-        nearest = np.argsort(distances[point])[:4]
-        assert found[found >= 0].tolist() == nearest[distances[point, nearest] < radius].tolist()

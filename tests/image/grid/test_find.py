@@ -1,6 +1,7 @@
 """The grid is right, or the block is flagged, or the slide is refused: never wrong in silence."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from spotwise.errors import GridError, SpotwiseError
 from spotwise.image.grid import find_grid
+from spotwise.image.grid.survey import Surveyed, infer_layout
 from spotwise.image.picture import prepare
 from spotwise.model import POSITION, Correction, Flag
 from spotwise.settings.image import GridSettings, ScanSettings
@@ -192,6 +194,18 @@ def test_a_blank_first_row_in_a_whole_row_of_blocks(simulated, with_layout):
     )
     assert set(misplaced(grid, slide.truth)) <= set(grid.blocks.filter(status="uncertain")["block"])
     assert not with_layout or misplaced(grid, slide.truth) == []
+
+
+def test_clear_slides_show_where_the_blocks_of_a_faint_one_are(simulated):
+    """Its right-hand blocks lack their outer columns, and counts say nothing of the gap."""
+    shape = {"displacement": 0.05, "empty": 0}
+    clear = [partial(prepare, simulated(seed=n, **shape).scan, ScanSettings()) for n in (1, 2)]
+    layout = infer_layout([Surveyed("a", read, GridSettings(**COUNTS)) for read in clear])
+    slide = simulated(**shape)
+    scan = without(slide, (pl.col("block") % 2 == 0) & ~pl.col("column").is_between(3, 12))
+    alone = grid_of(scan, **COUNTS)[0].blocks
+    assert alone.filter(status="uncertain")["block"].to_list() == [2, 4, 6]
+    assert_right(grid_of(scan, layout)[0], slide.truth)
 
 
 def test_blocks_that_abut_on_one_lattice(simulated):

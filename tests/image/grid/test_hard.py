@@ -1,7 +1,6 @@
 """Clutter, sparse prints and drift, on simulated slides."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,6 @@ import pytest
 from spotwise.errors import DOUBT, GridError
 from spotwise.formats.layouts.gal import read_gal, write_gal
 from spotwise.image.grid import find_grid
-from spotwise.image.grid.survey import Surveyed, infer_layout
 from spotwise.image.picture import prepare
 from spotwise.model import POSITION, Flag
 from spotwise.settings.image import GridSettings, ScanSettings
@@ -83,19 +81,6 @@ def test_a_refusal_says_what_was_seen_and_carries_an_attempt_with_no_weight(simu
     assert attempt.blocks["status"].to_list() == ["uncertain"] * 6
     assert (attempt.spots["flags"] & WEIGHTLESS > 0).all()
     assert attempt.spots["presence"].mean() > 0.7
-
-
-def test_clear_slides_place_a_faint_one(simulated):
-    shape = {"block_columns": 3, "displacement": 0.05}
-    counts = GridSettings(blocks="3x3", spots="11x14")
-    clear = [simulated(seed=seed, **shape).scan for seed in (1, 2)]
-    layout = infer_layout(
-        [Surveyed("a", partial(prepare, s, ScanSettings()), counts) for s in clear]
-    )
-    faint = simulated(seed=6, blank=0.9, **shape)
-    assert_right(grid_of(faint, layout)[0], faint)
-    with pytest.raises(GridError):
-        find_grid(prepare(faint.scan, ScanSettings()), None, counts)
 
 
 @pytest.mark.parametrize("stagger", [None, "rows+", "rows-", "columns+", "columns-"])

@@ -156,7 +156,7 @@ def _off_picture(placement: Placement) -> float:
 def _spots_left_out(placement: Placement, left_out: Booleans) -> str | None:
     """Clutter does not stand in both rows and columns; a print that the layout lacks does."""
     field, near, sites = placement.field, placement.match.nearby, placement.sites
-    printed = field.links.any(axis=2).all(axis=1) & (field.presence > 0.5)
+    printed = np.all(np.any(field.links, axis=2), axis=1) & (field.presence > 0.5)
     inside = np.zeros(len(printed), bool)
     within = np.all((near.steps > -0.5) & (near.steps < sites.shapes[near.block]), axis=1)
     inside[near.blob[within]] = True

@@ -22,7 +22,7 @@ from spotwise.model import Booleans, Floats, Integers
 _FINE, _REACH = 8, 28
 _MOVES = np.arange(-_REACH, _REACH + 1) / _FINE
 """The moves of a block that are tried along each axis, in steps."""
-_ROUNDS = 8
+_ROUNDS = 12
 _OFF_PICTURE = 1.0
 """What each printed site past the picture's edge costs: people scan the whole print."""
 
@@ -88,7 +88,7 @@ def place_blocks(
         if scores.max() > scores[0] + CERTAIN / 2 and remaining:
             lattice, origins = _shift(lattice, origins, shifts[scores.argmax()])
             continue
-        weights = site_weights(sites.within(match.counts()), sites, match.chance)
+        weights = site_weights(sites.within(match.counts()), sites, match.chance, start.plan.lines)
         gains = _gains(match.nearby, lattice, weights)
         trust = np.where(pinned, 1, np.clip(gains[:, _REACH, _REACH] / (2 * CERTAIN), 0.02, 1))
         expected, spread = expected_moves(start.plan, origins, trust, groups)
@@ -101,14 +101,13 @@ def place_blocks(
         wanted *= groups @ pinned == 0
         if not (wanted.any() and remaining):
             break
-        # Two blocks that each want to join the other must not both move.
-        movers = np.argsort(-wanted)[: (np.count_nonzero(wanted) + 1) // 2]
-        origins, free = origins.copy(), np.ones(count, bool)
-        for group in movers:
-            members = groups.indices[groups.indptr[group] : groups.indptr[group + 1]]
-            if free[members].all():
-                origins[members] += moves[group]
-                free[members] = False
+        # Two groups that each want to join the other must not both move.
+        origins, best = origins.copy(), int(wanted.argmax())
+        if best >= count:
+            origins[groups.indices[groups.indptr[best] : groups.indptr[best + 1]]] += moves[best]
+        else:
+            movers = np.argsort(-wanted[:count])[: (np.count_nonzero(wanted[:count]) + 1) // 2]
+            origins[movers] += moves[movers]
     least = np.full(count, np.inf)
     if count > 1:
         np.minimum.at(least, groups.indices, np.repeat(margins, np.diff(groups.indptr)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from spotwise.image.grid.sites import CONTROL, EMPTY, Sites
-from spotwise.model import Floats
+from spotwise.model import Floats, Integers
 
 CERTAIN = float(np.log(100))
 """The lead in score that counts as sure: odds of 100 to 1."""
@@ -38,17 +38,17 @@ def score(counts: Floats, sites: Sites, chance: float) -> float:
     return float(total)
 
 
-def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
+def site_weights(counts: Floats, sites: Sites, chance: float, lines: Integers) -> Floats:
     """What a spot at each site adds to the score, with the rates that the other blocks show.
 
-    The parameters are those of `score`.
+    `lines` is each block's column and row of blocks. The other parameters are those of `score`.
     """
     rates, seen = _classes(counts, sites, chance)[1], counts * sites.exists
     # Blocks that were printed from the same plates are also lit alike site by site.
-    for along in (2, 1, ()):
+    for along, axes in ((2, [1]), (1, [0]), ((), [0, 1])):
         lit, due = (each.sum(axis=along, keepdims=True) for each in (seen, rates))
-        others = due.sum(axis=0) - due + np.float32(1e-6)
-        excess = (lit.sum(axis=0) - lit) / others - 1
+        others = _elsewhere(due, lines[:, axes]).clip(1e-6)
+        excess = _elsewhere(lit, lines[:, axes]) / others - 1
         excess *= others > chance / 2
         # The slope of a block on the others, less its standard error, is how far they are trusted.
         spread = float((due * excess * excess).sum()) + 1e-6
@@ -59,6 +59,19 @@ def site_weights(counts: Floats, sites: Sites, chance: float) -> Floats:
     lit, due = (each.sum(axis=(1, 2), keepdims=True) for each in (seen, rates))
     rates *= (1 + lit.clip(0)) / (1 + due)
     return np.asarray(np.log(np.clip(rates, chance, 1) / chance), np.float32)
+
+
+def _elsewhere(values: Floats, lines: Integers) -> Floats:
+    """For each block, the sum over the blocks that are in none of its lines.
+
+    The blocks of a line may be off together, so they are no evidence for each other's rows.
+    """
+    rest = values.sum(axis=0) - values
+    for line in lines.T:
+        if line.max():
+            sums = np.array([values[line == n].sum(axis=0) for n in range(line.max() + 1)])
+            rest -= sums[line] - values
+    return np.asarray(rest)
 
 
 def log_odds(lit: Floats, due: Floats, mean: Floats | float = 1.0) -> Floats:
