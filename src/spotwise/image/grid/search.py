@@ -1,4 +1,4 @@
-"""Trying lattices, readings of the layout and orientations until a fit is credible."""
+"""Try lattices and readings of the layout, and keep the fit with the highest score."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -6,18 +6,24 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import islice, product
 
+import numpy as np
+
 from spotwise.errors import GridError
 from spotwise.image.grid.arrays import Reading
-from spotwise.image.grid.blank import settle_blank_lines
-from spotwise.image.grid.blobs import Blobs, find_blobs, grey
-from spotwise.image.grid.corrections import (
-    pins,
-)
-from spotwise.image.grid.fit import Fit, Problem, fit_grid
+from spotwise.image.grid.blobs import find_blobs, grey
+from spotwise.image.grid.corrections import pins
+from spotwise.image.grid.distortion import fit_distortion
+from spotwise.image.grid.drift import drifted
+from spotwise.image.grid.faint import settle_ties
+from spotwise.image.grid.field import straighten
+from spotwise.image.grid.fit import Fit, counted_fit, fits, with_pins
 from spotwise.image.grid.landmarks import lattices_from_layout
 from spotwise.image.grid.lattice import Lattice
 from spotwise.image.grid.orientation import Orientation, orientation
-from spotwise.image.grid.periodicity import find_lattices
+from spotwise.image.grid.periodicity import MIN_PITCH, find_lattices
+from spotwise.image.grid.rough import plans
+from spotwise.image.grid.score import CERTAIN
+from spotwise.image.grid.sites import all_sites
 from spotwise.image.picture import Picture
 from spotwise.model import Correction, Layout
 from spotwise.settings.image import GridSettings
@@ -35,67 +41,176 @@ class Search:
         self._periods = cache(lambda glance: find_lattices(image(), glance=glance))
         self._blobs = lru_cache(1)(lambda spacing: find_blobs(image(), spacing))
 
-    def first_credible(
+    def best(
         self,
         ways: list[Reading],
         turned: Orientation,
         corrections: Sequence[Correction] = (),
         blocks: tuple[int, int] | None = None,
         most_lattices: int | None = None,
-    ) -> tuple[Reading, Fit]:
-        """The first fit that passes every check. Raises GridError with the best one's fault."""
-        refused = (
-            -1.0,
-            "nothing in the picture lies in rows and columns. Check that it is a scan of a "
-            "hybridised slide, turned by less than 8 degrees, with at least 5 pixels from spot to "
-            "spot.",
-        )
-        for lattice in islice(self._lattices(ways[0].own, turned), most_lattices):
-            blobs = self._upright_blobs(lattice, turned)
-            for reading in ways:
-                problem = Problem(blobs, turned.shape, pins(corrections, reading, turned), blocks)
-                try:
-                    verdict = fit_grid(problem, lattice, reading.slide)
-                except GridError as error:
-                    refused = max(refused, (0.0, str(error)))
-                    continue
-                # A poorer fit must not slip past the checks that a better one failed.
-                if verdict.refusal is None and verdict.explained > 0.8 * refused[0]:
-                    if problem.pins or not verdict.fit.placement.whole.blank:
-                        return reading, verdict.fit
-                    return reading, settle_blank_lines(verdict.fit, self._image(), turned)
-                if verdict.refusal and verdict.explained > 1.05 * refused[0]:
-                    refused = (verdict.explained, str(verdict.refusal))
-        raise GridError(refused[1])
+    ) -> Fit:
+        """The fit with the highest score, credible or not. Raises GridError if there is none.
+
+        Parameters
+        ----------
+        ways
+            The readings of the layout.
+        turned
+            How the scan lies.
+        corrections
+            Their pins are obeyed.
+        blocks
+            Rows and columns of blocks, where there is no layout but these are known.
+        most_lattices
+            How many lattices to try, if not all.
+        """
+        found: list[Fit] = []
+        for alike in islice(self._lattices(ways[0].own, turned, found), most_lattices):
+            fresh: list[Fit] = []
+            for lattice in alike:
+                for fit in self._fits(lattice, ways, turned, blocks):
+                    fresh.append(with_pins(fit, pins(corrections, fit.reading, turned)))
+                    if _is_plain(fresh[-1]) and fresh[-1].judgement.margins.min() >= CERTAIN:
+                        break
+            highest = max((fit.placement.score for fit in fresh), default=0)
+            found += [fit for fit in fresh if fit.placement.score > highest - CERTAIN]
+            found.sort(key=_merit, reverse=True)
+            found[:] = [fit for fit in found if _merit(fit) > _merit(found[0]) - CERTAIN]
+            if found and _is_plain(found[0]):
+                break
+        if not found:
+            raise GridError(
+                "nothing in the picture lies in rows and columns. Check that it is a scan of a "
+                "hybridised slide, turned by less than 8 degrees, with at least 5 pixels from spot "
+                "to spot."
+            )
+        best, *rivals = (self._settled(fit, turned) for fit in found)
+        for rival in rivals:
+            if rival.xy.shape == best.xy.shape:
+                apart = np.abs(rival.xy - best.xy).mean(axis=(1, 2)).max(axis=1)
+                differs = apart > 0.2 * best.placement.lattice.spacing
+                margins = np.where(differs, 0, best.judgement.margins)
+                best = replace(best, judgement=replace(best.judgement, margins=margins))
+        return best
 
     def other_orientations(
-        self, ways: list[Reading], settings: GridSettings
+        self, ways: list[Reading], settings: GridSettings, refused: Fit
     ) -> Iterator[tuple[int, bool]]:
-        """The other values of `turn` and `mirror` with which the clearest lattice fits."""
+        """The other values of `turn` and `mirror` that give a credible and clearly better fit."""
         for mirror, turn in product((False, True), (0, 90, 180, 270)):
             if (turn, mirror) != (settings.turn, settings.mirror):
+                turned = orientation(self._picture.scan.shape, turn, mirror)
                 with suppress(GridError):
-                    turned = orientation(self._picture.scan.shape, turn, mirror)
-                    self.first_credible(ways, turned, most_lattices=1)
-                    yield turn, mirror
+                    fit = self.best(ways, turned, most_lattices=1)
+                    gain = fit.placement.score - refused.placement.score
+                    if gain > 2 * CERTAIN and not fit.judgement.refusal and fit.lit_share > 0.2:
+                        yield turn, mirror
 
-    def _upright_blobs(self, lattice: Lattice, turned: Orientation) -> Blobs:
-        blobs = self._blobs(lattice.spacing)
+    def _settled(self, fit: Fit, turned: Orientation) -> Fit:
+        if len(fit.placement.ties) == 1:
+            return fit
+        return replace(fit, placement=settle_ties(fit.placement, self._image(), turned))
+
+    def _fits(
+        self,
+        lattice: Lattice,
+        ways: list[Reading],
+        turned: Orientation,
+        blocks: tuple[int, int] | None,
+    ) -> Iterator[Fit]:
+        blobs = self._blobs(round(lattice.spacing, 6))
         if len(blobs.xy) > _MANY_BLOBS:
             self._image.cache_clear()
-        return replace(blobs, xy=turned.upright(blobs.xy))
+        if len(blobs.xy) < 4:
+            return
+        blobs = replace(blobs, xy=turned.upright(blobs.xy))
+        field = straighten(blobs, fit_distortion(blobs, lattice), turned.shape)
+        for reading in ways:
+            if reading.slide is None:
+                yield counted_fit(field, lattice, blocks)
+                continue
+            sites = all_sites(reading.slide)
+            for fit in fits(field, lattice, reading, reading.slide, sites):
+                for axis in (0, 1) if fit.lit_share < 0.3 else ():
+                    if distortion := drifted(fit.placement, axis):
+                        bent = straighten(blobs, distortion, turned.shape)
+                        other = next(fits(bent, lattice, reading, reading.slide, sites))
+                        if other.placement.score > fit.placement.score + CERTAIN:
+                            fit = other
+                yield fit
 
-    def _lattices(self, layout: Layout | None, turned: Orientation) -> Iterator[Lattice]:
-        """The lattices to try, from the quickest to find."""
+    def _lattices(
+        self, layout: Layout | None, turned: Orientation, found: list[Fit]
+    ) -> Iterator[list[Lattice]]:
+        """The lattices to try, from the quickest to find. Those in one list have the same spots."""
         if layout is None:
             # With no layout to refute them, weaker lattices are mostly the blocks themselves.
-            yield from map(turned.lattice, self._periods(False)[:1])
+            yield from (turned.lattice(each).packings()[:2] for each in self._periods(False)[:1])
             return
-        for glance in (True, False):
-            for lattice in map(turned.lattice, self._periods(glance)[:3]):
-                alike = [lattice, lattice.chequered()] if lattice.stagger else [lattice]
-                yield from sorted(
-                    alike, key=lambda each: not any(way.suits(layout) for way in each.packings())
-                )
+        tried: list[Lattice] = []
+        for lattice in self._candidates(layout, turned, found):
+            if not any(np.allclose(lattice.pitches, old.pitches, rtol=0.01) for old in tried):
+                tried.append(lattice)
+                yield _ways(lattice, layout) or lattice.packings()
+
+    def _candidates(
+        self, layout: Layout, turned: Orientation, found: list[Fit]
+    ) -> Iterator[Lattice]:
+        """`found` holds the best fits so far, which say whether finer lattices are worth a try."""
+        yield from (
+            each for each in map(turned.lattice, self._periods(True)) if _ways(each, layout)
+        )
+        periods = [turned.lattice(each) for each in self._periods(False)]
+        seen = [each for each in periods if _has_room(layout, each, turned.shape)][:3]
+        odd = [each for each in seen if not _ways(each, layout)]
+        yield from (each for each in seen if _ways(each, layout))
         pixel_size = self._picture.scan.pixel_size
         yield from lattices_from_layout(layout, self._image(), turned, pixel_size)
+        # Pitches out of the layout's proportion may be half right, or come from oblong pixels.
+        if odd and (at := layout.blocks[0].geometry):
+            scales = np.array([at.column_pitch, at.row_pitch]) / odd[0].pitches
+            yield from (Lattice(odd[0].basis * (scales / by)[:, None]) for by in scales)
+        yield from odd if seen else periods[:1]
+        # If only every second or third line is lit, the spots show a multiple of the pitch.
+        best = found[0] if found else None
+        if best and (best.judgement.refusal or len(best.placement.ties) > 1):
+            coarse, least = best.placement.field.distortion.lattice, max(best.diameter, MIN_PITCH)
+            for parts in () if coarse.stagger else ((2, 1), (1, 2), (2, 2), (3, 3)):
+                finer = Lattice(coarse.basis / np.array(parts)[:, None])
+                if finer.spacing > least and finer.suits(layout):
+                    yield finer
+
+
+def _ways(lattice: Lattice, layout: Layout) -> list[Lattice]:
+    """The readings of a lattice whose pitches are in the layout's proportion."""
+    ways = lattice.packings() + [lattice.chequered()] * bool(lattice.stagger)
+    return [way for way in ways if way.suits(layout)]
+
+
+def _has_room(layout: Layout, lattice: Lattice, shape: tuple[int, int]) -> bool:
+    """Whether most of the layout could lie on a picture at this pitch."""
+    sizes = np.array([(block.columns, block.rows) for block in layout.blocks])
+    extents = [(plan.offsets + sizes - 1).max(axis=0) for plan in plans(layout)]
+    pitches = [way.pitches for way in _ways(lattice, layout) or [lattice]]
+    room = 1.6 * np.array(shape[::-1])
+    return any((size * by < room).all() for size in extents for by in pitches)
+
+
+def _merit(fit: Fit) -> float:
+    """Blobs that were found at different scales give scores that differ by up to a fifth.
+
+    So a fit that is not credible displaces one that is only if it scores higher by more than that.
+    """
+    return fit.placement.score - 0.2 * abs(fit.placement.score) * bool(fit.judgement.refusal)
+
+
+def _is_plain(fit: Fit) -> bool:
+    """Whether a fit is credible, and leaves too little over for another to do better."""
+    placement = fit.placement
+    # With blank outer lines and half the sites dark, the lattice may be a multiple of the true one.
+    if fit.judgement.refusal or (len(placement.ties) > 1 and fit.lit_share < 0.5):
+        return False
+    line_of_blocks = (
+        fit.lit_share * len(placement.sites.table) / (placement.start.plan.lines.max() + 1)
+    )
+    return fit.lit_share > 0.2 or bool(fit.judgement.left_out.sum() < line_of_blocks / 2)
