@@ -80,10 +80,16 @@ def test_limma_reads_the_gpr_as_it_is(slide, tmp_path):
     assert np.corrcoef(np.array(printed.stdout.split(), float), truth)[0, 1] > 0.95
 
 
+def test_a_refusal_leaves_a_picture_and_no_table(slide, tmp_path):
+    counts = ["--blocks", "2x2", "--spots", "7x10"]
+    with pytest.raises(SystemExit, match=r"scan.tif: no credible grid: .*s.refused.png shows"):
+        run("extract", slide / "scan.tif", *counts, "-o", tmp_path / "s.tsv")
+    assert [path.name for path in tmp_path.iterdir()] == ["s.refused.png"]
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--blocks", "2x2", "--spots", "7x10"], r"scan.tif: no credible grid: \d+ spots lie"),
         (["--spots", "9x10"], "give both `blocks` and `spots`"),
         (["--blocks", "2by2"], "--blocks 2by2: write rows x columns"),
         (["--layout", "missing.gal"], "missing.gal"),

@@ -59,6 +59,7 @@ rule grid_slide:
             guides=slide_guides(wildcards),
             scan=slide_scan(wildcards),
             settings=grid_settings(settings.grid, plan.slide(wildcards.slide)),
+            keep_refused=True,
         ),
         code=CODE,
         sources=slide_checksums,

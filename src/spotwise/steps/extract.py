@@ -13,7 +13,7 @@ from spotwise.image.segment import segment_spots
 from spotwise.report.figures.overlay import draw_overlay
 from spotwise.settings.image import GridSettings, ScanSettings, SegmentSettings
 from spotwise.steps.guides import Guides
-from spotwise.steps.slide import read_and_grid, write_genepix
+from spotwise.steps.slide import attempt_path, read_and_grid, write_genepix
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +38,9 @@ def extract(
     inferred = (
         None if guides.layout or (grid and grid.spots) else output.with_suffix(".inferred.gal")
     )
-    refuse_overwrite([output, overlay, inferred], [*images, guides.layout, guides.corrections])
-    picture, found, used = read_and_grid(images, guides, scan, grid)
+    attempt, inputs = attempt_path(output), [*images, guides.layout, guides.corrections]
+    refuse_overwrite([output, overlay, inferred, attempt], inputs)
+    picture, found, used = read_and_grid(images, guides, scan, grid, attempt)
     segments = segment_spots(picture, found, segment or SegmentSettings())
     spots = quantify_spots(picture, segments)
     if output.suffix.lower() == ".gpr":

@@ -8,7 +8,7 @@ from spotwise.formats.results.stages import write_grid
 from spotwise.formats.text.output import refuse_overwrite, write_tsv
 from spotwise.settings.image import GridSettings, ScanSettings
 from spotwise.steps.guides import Guides
-from spotwise.steps.slide import read_and_grid
+from spotwise.steps.slide import attempt_path, read_and_grid
 
 
 def grid(
@@ -20,14 +20,18 @@ def grid(
     gal: Path | None = None,
     scan: ScanSettings | None = None,
     settings: GridSettings | None = None,
+    keep_refused: bool = False,
 ) -> None:
     """Find every block and spot on one slide.
 
-    `spotwise grid --help` explains the parameters.
+    `spotwise grid --help` explains the parameters. With `keep_refused`, the best attempt at a
+    grid that is refused is written, with every block uncertain, so that a run can go on.
     """
     guides = guides or Guides()
-    refuse_overwrite([output, blocks_table, gal], [*images, guides.layout, guides.corrections])
-    picture, found, used = read_and_grid(images, guides, scan, settings)
+    attempt = None if keep_refused else attempt_path(output)
+    inputs = [*images, guides.layout, guides.corrections]
+    refuse_overwrite([output, blocks_table, gal, attempt], inputs)
+    picture, found, used = read_and_grid(images, guides, scan, settings, attempt)
     write_grid(found, picture.scan.shape, output)
     if blocks_table:
         write_tsv(found.blocks, blocks_table)

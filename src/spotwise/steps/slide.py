@@ -1,5 +1,6 @@
 """What the steps that read a scan have in common."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +11,16 @@ from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.scans.scan import read_scan
 from spotwise.formats.sheets.corrections import read_corrections
 from spotwise.formats.spot_tables.gpr import write_gpr
-from spotwise.image.grid import find_grid
+from spotwise.formats.text.output import atomic
+from spotwise.image.grid import RefusedGridError, find_grid
+from spotwise.image.grid.blobs import grey
 from spotwise.image.picture import Picture, prepare
 from spotwise.image.quantify import genepix_statistics
 from spotwise.model import Grid, Layout, Segments
 from spotwise.settings.image import GridSettings, ScanSettings
 from spotwise.steps.guides import Guides
+
+log = logging.getLogger(__name__)
 
 _last_picture: dict[object, Picture] = {}
 """At most one. A slide's stages mostly follow each other in one worker, and decoding and
@@ -52,9 +57,23 @@ def shared_picture(
     return picture
 
 
+def attempt_path(output: Path) -> Path:
+    """Where the picture of a refused grid goes."""
+    return output.with_suffix(".refused.png")
+
+
 def read_and_grid(
-    images: Sequence[Path], guides: Guides, scan: ScanSettings | None, settings: GridSettings | None
+    images: Sequence[Path],
+    guides: Guides,
+    scan: ScanSettings | None,
+    settings: GridSettings | None,
+    attempt: Path | None,
 ) -> tuple[Picture, Grid, Layout]:
+    """Read a scan and find its grid.
+
+    If that is refused, the best attempt is drawn to `attempt` and the error is raised. With no
+    such path it is returned instead, with every block uncertain, for the checks to fail.
+    """
     given = read_gal(guides.layout) if guides.layout else None
     fixes = read_corrections(guides.corrections, guides.slide) if guides.corrections else ()
     _last_picture.clear()  # So that this stage's log always has the reader's warnings.
@@ -62,6 +81,20 @@ def read_and_grid(
     try:
         settings = settings or GridSettings()
         return picture, *find_grid(picture, given, settings, fixes, guides.array, guides.slide)
+    except GridError as error:
+        message = f"{images[0]}: {error}"
+        best = error.attempt if isinstance(error, RefusedGridError) else None
+        if attempt:
+            # Nothing else in `extract` needs matplotlib.
+            from spotwise.report.figures.attempt import draw_attempt
+
+            with atomic(attempt) as scratch:
+                draw_attempt(grey(picture), best).savefig(scratch, format="png")
+            message += f" {attempt} shows what was seen, with the x and y that a pin needs."
+        elif isinstance(error, RefusedGridError):
+            log.warning("%s Its spots have weight 0 until that is mended.", message)
+            return picture, error.attempt, error.layout
+        raise GridError(message) from None
     except SpotwiseError as error:
         raise GridError(f"{images[0]}: {error}") from None
 
