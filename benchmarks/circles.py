@@ -1,4 +1,4 @@
-"""Two peers that measure fixed circles, and are handed the true centres."""
+"""Peers that measure fixed circles, and are handed the centres."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import ndimage
 
-from spotwise.model import POSITION, Floats
+from spotwise.model import POSITION, Floats, Scan
 from spotwise.simulate.slide import SimulatedSlide
 from spotwise.threads import chunks
 
@@ -21,7 +21,7 @@ from the centre in radii, to (channels, spots)."""
 
 def median_in_circle(slide: SimulatedSlide, diameter: float) -> pl.DataFrame:
     """The usual method: the median in a circle, less the local median."""
-    return _measure(slide, diameter, lambda net, _: np.nanmedian(net, axis=-1))
+    return in_circles(slide.scan, slide.truth, diameter)
 
 
 def ratio_of_sums(slide: SimulatedSlide, diameter: float) -> pl.DataFrame:
@@ -31,19 +31,26 @@ def ratio_of_sums(slide: SimulatedSlide, diameter: float) -> pl.DataFrame:
         weights = np.exp(-(radii**4)) * np.isfinite(net)
         return np.asarray(np.nansum(weights * net, axis=-1) / weights.sum(axis=-1))
 
-    return _measure(slide, diameter, weighted)
+    return in_circles(slide.scan, slide.truth, diameter, weighted)
 
 
-def _measure(slide: SimulatedSlide, diameter: float, foreground: Foreground) -> pl.DataFrame:
-    """The background is GenePix's: a circle of three diameters, clear of every spot. Where spots
-    leave too little room, the clearance is dropped.
+def in_circles(
+    scan: Scan,
+    spots: pl.DataFrame,
+    diameter: float,
+    foreground: Foreground = lambda net, _: np.nanmedian(net, axis=-1),
+) -> pl.DataFrame:
+    """Measure a circle at each `x` and `y` of `spots`.
+
+    The background is GenePix's: a circle of three diameters, clear of every spot. Where
+    spots leave too little room, the clearance is dropped.
 
     A net value below its own standard error is raised to that. Dropping such spots would excuse
     the method its worst cases, and the customary floor of 0.5 or 1 would let them swamp its score.
     """
-    x, y = slide.truth["x"].to_numpy(), slide.truth["y"].to_numpy()
+    x, y = spots["x"].to_numpy(), spots["y"].to_numpy()
     reach = int(1.5 * diameter) + 1
-    pictures = np.stack([channel.pixels for channel in slide.scan.channels]).astype(np.float32)
+    pictures = np.stack([channel.pixels for channel in scan.channels]).astype(np.float32)
     pictures = np.pad(pictures, ((0, 0), (reach, reach), (reach, reach)), constant_values=np.nan)
     column, row = np.rint(x).astype(int) + reach, np.rint(y).astype(int) + reach
     centres = np.ones(pictures.shape[1:], bool)
@@ -52,7 +59,7 @@ def _measure(slide: SimulatedSlide, diameter: float, foreground: Foreground) -> 
     down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
 
     values = np.empty((len(pictures), x.size))
-    for part in chunks(x.size, 1000):
+    for part in chunks(x.size, 1 + 1_000_000 // down.size):
         rows, columns = row[part, None] + down, column[part, None] + across
         distance = np.hypot(columns - reach - x[part, None], rows - reach - y[part, None])
         pixels, room = pictures[:, rows, columns], from_spots[rows, columns]
@@ -65,8 +72,8 @@ def _measure(slide: SimulatedSlide, diameter: float, foreground: Foreground) -> 
         net = foreground(np.where(inside, pixels - background, np.nan), 2 * distance / diameter)
         values[:, part] = np.maximum(net, 1.253 * noise / np.sqrt(inside.sum(axis=1)))
 
-    names = [channel.name for channel in slide.scan.channels]
-    table = slide.truth.select(*POSITION, "x", "y", **dict(zip(names, values, strict=True)))
+    names = [channel.name for channel in scan.channels]
+    table = spots.select(*POSITION, "x", "y", **dict(zip(names, values, strict=True)))
     if "red" not in names:
         return table
     return table.with_columns(log2_ratio=(pl.col("red") / pl.col("green")).log(2))

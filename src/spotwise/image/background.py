@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from spotwise.compiled import kernel
+from spotwise.image.halo import Halos
 from spotwise.image.picture import Picture, Window
 from spotwise.image.smooth import box_sum
 from spotwise.image.tiles import Tile, cell_side
@@ -24,12 +25,19 @@ class Background:
 
     level: Floats
     error: Floats
-    """The variance of `level` as an estimate of what lies under a spot."""
+    """The variance that noise gives `level`."""
     variance: Floats
     """Of one bare pixel."""
     correlation: Floats
     """(channel, axis): of the noise in neighbouring pixels, along x and y."""
     cell: int
+    halos: Halos | None
+    """They lie on top of `level`."""
+
+    @property
+    def sharing(self) -> Floats:
+        """For each channel, how many neighbouring pixels count as one in a sum."""
+        return np.asarray(np.prod(1 + 2 * self.correlation, axis=1))
 
     def at(self, raster: Floats, xy: Floats) -> Floats:
         """(spot, channel): a raster interpolated at these points."""
@@ -43,10 +51,11 @@ class Background:
         """A raster interpolated at every pixel of a window."""
         return self._add(raster, window, np.zeros_like(window.values), 1)
 
-    def removed_from(self, window: Window) -> Window:
-        """The same window, changed in place."""
+    def net(self, picture: Picture, tile: Tile, pad: int) -> tuple[Window, Floats | None]:
+        """A tile's padded window less the background, and the part of that which is halos."""
+        window, halos = _without_halos(picture, tile, pad, self.halos)
         self._add(self.level, window, window.values, -1)
-        return window
+        return window, halos
 
     def _add(self, raster: Floats, window: Window, out: Floats, sign: int) -> Floats:
         height, width = window.state.shape
@@ -63,8 +72,19 @@ class Background:
         return before, np.minimum(before + 1, cells - 1), (position - before).astype(np.float32)
 
 
+def _without_halos(
+    picture: Picture, tile: Tile, pad: int, halos: Halos | None
+) -> tuple[Window, Floats | None]:
+    window = tile.window(picture, pad)
+    if halos is None:
+        return window, None
+    light = halos.over(window, tile)
+    window.values[:] -= light
+    return window, light
+
+
 def estimate_background(
-    picture: Picture, mask: Array, tiles: list[Tile], spacing: float
+    picture: Picture, mask: Array, tiles: list[Tile], spacing: float, halos: Halos | None = None
 ) -> Background:
     """Estimate the background and its noise from the bare pixels.
 
@@ -78,13 +98,15 @@ def estimate_background(
         The parts of the picture to read.
     spacing
         Between nearest spots, in pixels.
+    halos
+        The spots' halos, which are taken off first.
     """
     cell = cell_side(spacing)
     channels = len(picture.level)
     cells = np.zeros((channels, 3, *(-(-length // cell) for length in mask.shape)), np.float32)
 
     def gather(tile: Tile) -> Floats:
-        window = tile.window(picture)
+        window, _ = _without_halos(picture, tile, 0, halos)
         bare = (mask[tile.rows, tile.columns] == _BARE) & (window.state == 0)
         pairs = np.zeros((channels, 2, 2))
         for channel, values in enumerate(window.values):
@@ -102,7 +124,7 @@ def estimate_background(
         range(channels),
     )
     level, error, variance = np.array(rasters, np.float32).transpose(1, 0, 2, 3)
-    return Background(level, error, variance, correlation.astype(np.float32), cell)
+    return Background(level, error, variance, correlation.astype(np.float32), cell, halos)
 
 
 def _smooth(
@@ -124,8 +146,7 @@ def _smooth(
 
     total = weight.sum()
     estimate = np.full(count.shape, (weight * mean).sum() / total if total else level)
-    wide_error = np.full(count.shape, min(1 / total, noise**2) if total else noise**2)
-    error, excess = wide_error, 0 * wide_error
+    error = np.full(count.shape, min(1 / total, noise**2) if total else noise**2)
     for reach in _REACHES:
         pooled, weighted = box_sum(np.array([weight, weight * (mean - estimate)]), reach)
         known = pooled > 1e-3 / variance
@@ -137,9 +158,7 @@ def _smooth(
         gain = ratio / (ratio + 1) * known
         estimate = estimate + gain * detail
         error = (1 - gain) * error + gain * np.where(known, own_error, 0)
-        excess = ratio * np.where(known, own_error, 0)
-    # Where single cells differ, the glass under a spot differs from that round it too.
-    return estimate, error + 0.5 * excess, variance
+    return estimate, error, variance
 
 
 def _speck_cells(count: Floats, mean: Floats, noise: Floats) -> tuple[Array, Array]:
@@ -189,7 +208,9 @@ def _cell_statistics(
             if size < 3:
                 continue
             low, high, mean = np.float32(-np.inf), np.float32(np.inf), pixels[0]
-            count = variance = np.float32(0)
+            count, variance, lowest = np.float32(0), np.float32(0), pixels[0]
+            for index in range(size):
+                lowest = min(lowest, pixels[index])
             for round_ in range(6):
                 before, count, total, squares = count, np.float32(0), np.float32(0), np.float32(0)
                 for index in range(size):
@@ -204,9 +225,11 @@ def _cell_statistics(
                 )
                 if count == before:
                     break
-                # Dust inflates the spread, so it is capped near what shot noise allows here.
+                # Dust inflates the spread, but only upwards. So the spread is capped near what
+                # shot noise allows here, or what the darker side shows of a slope or a texture.
                 expected = noise * np.sqrt(max(mean / level, 1.0))
-                reach = _CLIP * min(max(np.sqrt(variance), 0.5 * expected), 1.5 * expected)
+                most = max(1.5 * expected, (mean - lowest) / 2.5)
+                reach = _CLIP * min(max(np.sqrt(variance), 0.5 * expected), most)
                 high = np.float32(mean + reach)
                 if round_ and variance < 4 * expected**2:
                     low = np.float32(mean - reach)

@@ -47,6 +47,7 @@ def estimate_spots(
     scene: Scene,
     profiles: Floats,
     heights: Floats,
+    offsets: Floats,
     extents: Floats,
     noise: Floats,
     correlation: Floats,
@@ -56,7 +57,8 @@ def estimate_spots(
 ) -> None:
     """Fill `out` (spot, 3, channel): the mean signal, its variance, and the share that was usable.
 
-    `noise` is (spot, channel, 3): a pixel's variance as a polynomial in its signal.
+    `noise` is (spot, channel, 3): a pixel's variance as a polynomial in its signal. `offsets`
+    is (spot, channel): the local background, which is still in the scene.
     """
     channels = len(scene.net)
     side = 0
@@ -72,6 +74,7 @@ def estimate_spots(
                 scene,
                 profiles[spot],
                 heights[spot],
+                offsets[spot],
                 noise[spot],
                 outer,
                 typical_edge,
@@ -136,6 +139,7 @@ def _cut(
     scene: Scene,
     profile: Floats,
     heights: Floats,
+    offsets: Floats,
     noise: Floats,
     outer: np.float32,
     typical_edge: np.float32,
@@ -191,7 +195,7 @@ def _cut(
         scale = ONE / (level * level + np.float32(0.04) * bare)
         for at in range(size):
             within = np.float32(distances[at] <= outer)
-            values[at] = within * (values[at] + level * form[at])
+            values[at] = within * (values[at] + level * form[at] - offsets[channel])
             strays[at] = within * max(strays[at] - level * allowed[at], ZERO)
         for at in range(size):
             # The rim is not given its full due, because dyes blur it differently.

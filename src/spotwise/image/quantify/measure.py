@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from spotwise.image.background import estimate_background
+from spotwise.image.halo import fit_halos
 from spotwise.image.picture import Picture
 from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
+from spotwise.image.surround import measure_surround
 from spotwise.image.tiles import Tile, make_tiles, squares
 from spotwise.model import Floats, Pixel, Segments
 from spotwise.threads import in_threads
@@ -32,14 +34,15 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     extents, streaked = (segments.spots[name].to_numpy() for name in ("extent", "streaked"))
     xy = profiles[:, :2]
     tiles = make_tiles(xy, picture.scan.shape, spacing)
-    background = estimate_background(picture, segments.mask, tiles, spacing)
+    halos = fit_halos(picture, segments.mask, tiles, profiles, heights, spacing)
+    background = estimate_background(picture, segments.mask, tiles, spacing, halos)
     radius, edge = np.median(profiles[:, RADIUS : EDGE + 1], axis=0)
     pad = int(1.2 * spacing) + 2
     estimates = np.empty((len(xy), 3, channels), np.float32)
     levels, level_variance = np.empty((2, *heights.shape), np.float32)
 
     def measure(tile: Tile) -> None:
-        window, own = background.removed_from(tile.window(picture, pad)), tile.own
+        (window, halo), own = background.net(picture, tile, pad), tile.own
         net, mask = window.values, tile.cut(segments.mask, pad)
         near = window.local(profiles[tile.near])
         light, tolerances = render(near, heights[tile.near], picture.noise, spacing, net.shape)
@@ -47,6 +50,15 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         levels[own], level_variance[own], bare = (
             background.at(raster, xy[own]) for raster in rasters
         )
+        centres = near[: len(own), :2]
+        if halo is not None:
+            y, x, _ = squares(centres, 0, mask.shape)
+            levels[own] += halo[:, y, x][..., 0, 0].T
+        ring = measure_surround(
+            net, window.state, mask, centres, bare * background.sharing, float(radius), spacing
+        )
+        levels[own] += ring.offset
+        level_variance[own] += ring.variance
         if len(under := own[streaked[own]]):
             streaks, _ = find_streaks(
                 window, mask, profiles[under], heights[under], picture.noise, spacing
@@ -66,7 +78,7 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         noise[..., 0], noise[..., 1] = bare, segments.noise.gain
         noise[..., 2] = segments.noise.speckle**2
         model, out = Scene(net, window.state, mask, light, tolerances), estimates[own]
-        spots = (near[: len(own)], heights[own], extents[own])
+        spots = (near[: len(own)], heights[own], ring.offset, extents[own])
         estimate_spots(model, *spots, noise, background.correlation, edge, segments.shaped, out)
         estimates[own] = out
 

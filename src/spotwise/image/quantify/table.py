@@ -6,6 +6,7 @@ from scipy import special
 
 from spotwise.image.picture import Picture
 from spotwise.image.quantify.measure import measure_spots
+from spotwise.image.segment.fit import FOUND
 from spotwise.model import POSITION, Array, Flag, Floats, Segments, flag_weight
 
 _ENOUGH = 0.25
@@ -36,6 +37,7 @@ def quantify_spots(picture: Picture, segments: Segments) -> pl.DataFrame:
     height, width = picture.scan.shape
     dx, dy = picture.shift_at(width / 2, height / 2).mean(axis=0).tolist()
     flags = segments.spots["flags"].to_numpy()
+    flags = np.where((signals >= FOUND * errors).any(axis=1), flags, flags | int(Flag.NOT_FOUND))
     return segments.spots.select(
         *POSITION,
         *("id", "name", "kind"),

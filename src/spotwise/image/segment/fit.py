@@ -59,6 +59,7 @@ def fit_profiles(
     net: Floats,
     state: Array,
     noise: Floats,
+    local: Floats,
     sites: Floats,
     starts: Floats,
     priors: Floats,
@@ -69,7 +70,8 @@ def fit_profiles(
     """Fit the spots at `sites` in a window, from the blobs at `starts` (x, y, radius).
 
     `priors` is (spot, 2, 5): the likely offset, radius, edge and bowl, and their spreads.
-    `noise` and `heights` are (spot, channel).
+    `noise` and `heights` are (spot, channel). `local` is (spot, 2): the local background's offset
+    and variance, in the units of the channels' sum.
     """
     outer = PATCH * spacing + 0.5
     room = int(2 * outer + 2) ** 2 + RUN
@@ -79,12 +81,18 @@ def fit_profiles(
     for spot in range(len(sites)):
         prior = priors[spot]
         size = gather(net, state, noise[spot], sites[spot], starts[spot], outer, patch)
+        offset, texture = local[spot]
+        for index in range(size):
+            patch[VALUE, index] -= offset
         for index in range(5):
             first[index] = second[index] = prior[0, index]
         first[X], first[Y] = starts[spot, 0] - sites[spot, 0], starts[spot, 1] - sites[spot, 1]
         first[RADIUS] = min(first[RADIUS], starts[spot, RADIUS])
         _fit_height(patch, size, first, ZERO)
-        _gauss_newton(patch, size, first, prior, spacing, slopes, system)
+        # An uneven background does not average away, so it makes more pixels count as one.
+        unevenness = texture / _variance(np.float32(first[HEIGHT]), HALF)
+        shared = _SHARED + np.pi * prior[0, RADIUS] ** 2 * unevenness
+        _gauss_newton(patch, size, first, prior, spacing, shared, slopes, system)
         significance, outliers = _fit_height(patch, size, first, _OUTLIER)
 
         # Dust can capture the fit. Then start again from the site, with only the height free.
@@ -98,7 +106,7 @@ def fit_profiles(
             for _ in range(6):
                 _fit_height(patch, size, second, _OUTLIER)
             if not speck:
-                _gauss_newton(patch, size, second, prior, spacing, slopes, system)
+                _gauss_newton(patch, size, second, prior, spacing, shared, slopes, system)
             beneath = _fit_height(patch, size, second, _OUTLIER)[0]
             if speck and not tiny and beneath < 2 * FOUND:
                 # With no spot beneath it, this may be the spot: a crescent or a comet.
@@ -108,6 +116,7 @@ def fit_profiles(
                 # A speck's scatter must not pass for the spot's, and so excuse it.
                 roughness = _SMOOTHEST if speck else 0.0
             significance = _fit_height(patch, size, first, _OUTLIER)[0]
+        significance /= np.sqrt(1 + texture * (significance / max(first[HEIGHT], 1e-9)) ** 2)
         if not significance >= FOUND:
             for index in range(5):
                 first[index] = prior[0, index]
@@ -161,6 +170,7 @@ def _gauss_newton(
     fit: Floats,
     prior: Floats,
     spacing: float,
+    shared: float,
     slopes: Floats,
     system: Floats,
 ) -> None:
@@ -183,7 +193,7 @@ def _gauss_newton(
                 )
                 g += own * slopes[6, index]
             for j, total in enumerate((a, b, c, d, e, f, g)):
-                system[i, j] = total / _SHARED
+                system[i, j] = total / shared
         for i in range(5):
             pull, variance = prior[0, i] - fit[i], prior[1, i] ** 2
             # Sizes and shapes have heavy tails: a pin that runs dry prints tiny spots.

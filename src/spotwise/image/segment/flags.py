@@ -29,7 +29,6 @@ def spot_flags(
     # Only a spot that is well above the noise in each pixel has a shape to speak of.
     clear = profiles[:, SIGNIFICANCE] > 5 * np.sqrt(np.pi) * profiles[:, RADIUS]
     reasons = {
-        Flag.NOT_FOUND: ~(profiles[:, SIGNIFICANCE] >= FOUND),
         Flag.SATURATED: clipped > 0,
         Flag.DIRTY: (dirt > _DIRTY) | streaked,
         Flag.IRREGULAR: clear & odd & (outside == 0),

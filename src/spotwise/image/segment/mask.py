@@ -11,6 +11,11 @@ from spotwise.model import Array, Floats, Pixel
 BACKGROUND, RIM, SPOT, DIRT = (np.uint8(value) for value in Pixel)
 
 _DIRT_SIGMAS = 9.0
+_BULK, _TAIL = 0.8, 4.0
+"""Sound pixels may have `_TAIL` times the misfit at the quantile `_BULK`."""
+_BRIGHTNESSES = (0.5, 4, 16, 64)
+"""In units of noise: the bounds of the classes of pixels that are compared."""
+_SAMPLE = 6000
 _OWN_TOLERANCE = np.float32(0.1)
 """The share of the tolerance for a spot that is each dye's own: they blur differently."""
 
@@ -29,9 +34,39 @@ def paint_discs(xy: Floats, radii: Floats, value: np.uint8, mask: Array) -> None
                 line[column] = value
 
 
+def mark_dirt(misfit: Floats, light: Floats, noise: Floats, mask: Array) -> None:
+    """Mark as dirt the pixels whose misfit is beyond both noise and what is usual on this slide.
+
+    Compression, clipping and grain give real scans heavier tails than any noise model has. But dirt
+    is rare, so the bulk of the pixels of each brightness shows how far sound ones stray.
+
+    Parameters
+    ----------
+    misfit
+        What `pixel_misfit` returns.
+    light
+        (channel, y, x): the spots' expected light.
+    noise
+        Each channel's typical noise.
+    mask
+        Changed in place.
+    """
+    freedom = 9 * len(light)
+    suspects = np.flatnonzero(misfit > freedom + _DIRT_SIGMAS * np.sqrt(2 * freedom))
+    sample = np.arange(0, misfit.size, 1 + 2 * (misfit.size // (2 * _SAMPLE)))
+    misfits, lights = misfit.ravel(), light.reshape(len(light), -1)
+    suspected, sampled = (
+        np.digitize((1 / noise) @ lights[:, pixels], _BRIGHTNESSES) for pixels in (suspects, sample)
+    )
+    for brightness in range(len(_BRIGHTNESSES) + 1):
+        usual = np.sort(misfits[sample[sampled == brightness]])
+        limit = _TAIL * usual[int(_BULK * len(usual))] if len(usual) >= 50 else 0
+        mask.flat[suspects[(suspected == brightness) & (misfits[suspects] > limit)]] = DIRT
+
+
 # Compiled: with ndimage.uniform_filter, a run takes at least 1.2 times as long.
 @kernel
-def mark_dirt(
+def pixel_misfit(
     net: Floats,
     state: Array,
     variance: Floats,
@@ -39,9 +74,8 @@ def mark_dirt(
     tolerances: Floats,
     gain: Floats,
     speckle: np.float32,
-    mask: Array,
-) -> None:
-    """Mark the pixels that no spot explains as dirt.
+) -> Floats:
+    """How far each pixel is from what the spots and the background explain.
 
     A spot's own unevenness is the same in all dyes and gets generous room; a change of colour gets
     only the room that noise needs. That is a Mahalanobis distance, summed over 3 x 3 pixels.
@@ -67,14 +101,14 @@ def mark_dirt(
                 sums[2, x] += unsure[x] * unsure[x] * precision
         for x in range(width):
             misfit[y, x] = sums[0, x] - sums[1, x] * sums[1, x] / (ONE + sums[2, x])
-    limit = np.float32(9 * channels + _DIRT_SIGMAS * np.sqrt(18 * channels))
+    summed = np.zeros((height, width), np.float32)
     for y in range(1, height - 1):
         column = sums[0]
         for x in range(width):
             column[x] = misfit[y - 1, x] + misfit[y, x] + misfit[y + 1, x]
         for x in range(width - 2):
-            if column[x] + column[x + 1] + column[x + 2] > limit:
-                mask[y, x + 1] = DIRT
+            summed[y, x + 1] = column[x] + column[x + 1] + column[x + 2]
+    return summed
 
 
 def paint_circles(profiles: Floats, contrasts: Floats, mask: Array) -> None:

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 
 from spotwise.image.background import Background, estimate_background
+from spotwise.image.halo import fit_halos
 from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import COLUMNS, RADIUS, render
 from spotwise.image.segment.clustering import paint_clusters
 from spotwise.image.segment.fit import CIRCULARITY, fit_profiles
 from spotwise.image.segment.flags import disc_shares, may_be_streaked, spot_flags
-from spotwise.image.segment.mask import DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs
+from spotwise.image.segment.mask import DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs, pixel_misfit
 from spotwise.image.segment.noise import fit_noise, noise_sample
 from spotwise.image.segment.typical import (
     Prior,
@@ -21,26 +22,30 @@ from spotwise.image.segment.typical import (
     sample_of,
 )
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
+from spotwise.image.surround import measure_surround
 from spotwise.image.tiles import Tile, make_tiles
 from spotwise.model import Array, Floats, Grid, Integers, Noise, Segments
 from spotwise.settings.image import SegmentSettings
 from spotwise.threads import in_threads
 
 _SAMPLE_TILES, _SAMPLE_SPOTS = 8, 1000
+_HALO_TOLERANCE = np.float32(0.5)
+"""How far a real halo may differ from the fitted one."""
 
 
 @dataclass(frozen=True)
 class _Slide:
-    """The arrays have a row a spot. The last four are filled in tile by tile."""
+    """The arrays have a row a spot. The last five are filled in tile by tile."""
 
     picture: Picture
     background: Background
     spacing: float
+    radius: float
     sites: Floats
     starts: Floats
     hints: Floats
-    variance: Floats
-    """Of a bare pixel there, in each channel."""
+    local: Floats
+    """The local background's offset and variance, in the units of the fit."""
     profiles: Floats
     heights: Floats
     shares: Floats
@@ -50,8 +55,12 @@ class _Slide:
     def pad(self) -> int:
         return int(1.1 * self.spacing) + 2
 
-    def window(self, tile: Tile) -> Window:
-        return self.background.removed_from(tile.window(self.picture, self.pad))
+    def window(self, tile: Tile) -> tuple[Window, Floats | None]:
+        return self.background.net(self.picture, tile, self.pad)
+
+    def variance(self, spots: Integers) -> Floats:
+        """Of a bare pixel at these spots, in each channel."""
+        return self.background.at(self.background.variance, self.sites[spots])
 
 
 def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Segments:
@@ -67,13 +76,11 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
         How a spot's pixels are chosen.
     """
     slide, tiles = _rough_background(picture, grid)
-    prior, noise = _calibrate(slide, tiles, grid)
-
-    def fit(tile: Tile) -> None:
-        fitted = _fit(slide, slide.window(tile), tile.own, prior)
-        slide.profiles[tile.own], slide.heights[tile.own] = fitted
-
-    in_threads(fit, tiles)
+    prior, noise = _fit_all(slide, tiles, grid)
+    if halos := fit_halos(picture, slide.mask, tiles, slide.profiles, slide.heights, grid.spacing):
+        background = estimate_background(picture, slide.mask, tiles, grid.spacing, halos)
+        slide = replace(slide, background=background)
+        prior, noise = _fit_all(slide, tiles, grid)
     streaked = np.zeros(len(slide.sites), bool)
     # Tiles read their neighbours' fits, so those that changed are stored only when all are done.
     for refitted, profiles, heights in in_threads(
@@ -121,12 +128,32 @@ def _rough_background(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]
     clearance = min(0.62 * grid.diameter + 1.5, 0.57 * grid.spacing)
     paint_discs(starts[:, :2].copy(), np.full(len(sites), clearance, np.float32), RIM, mask)
     background = estimate_background(picture, mask, tiles, grid.spacing)
-    variance = background.at(background.variance, sites)
     hints = neighbour_hints(grid.spots, grid.diameter)
-    widths = (CIRCULARITY + 1, len(picture.noise), 3)
-    profiles, heights, shares = (np.empty((len(sites), width), np.float32) for width in widths)
-    known = (picture, background, grid.spacing, sites, starts, hints, variance)
-    return _Slide(*known, profiles, heights, shares, mask), tiles
+    widths = (2, CIRCULARITY + 1, len(picture.noise), 3)
+    unfilled = (np.zeros((len(sites), width), np.float32) for width in widths)
+    known = (picture, background, grid.spacing, grid.diameter / 2, sites, starts, hints)
+    return _Slide(*known, *unfilled, mask), tiles
+
+
+def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
+    prior, noise = _calibrate(slide, tiles, grid)
+
+    def fit(tile: Tile) -> None:
+        (window, _), own = slide.window(tile), tile.own
+        _measure_local(slide, tile, window, own)
+        slide.profiles[own], slide.heights[own] = _fit(slide, window, own, prior)
+
+    in_threads(fit, [tile for tile in tiles if len(tile.own)])
+    return prior, noise
+
+
+def _measure_local(slide: _Slide, tile: Tile, window: Window, spots: Integers) -> None:
+    variance, mask = slide.variance(spots), tile.cut(slide.mask, slide.pad)
+    xy, bare = window.local(slide.starts[spots, :2]), variance * slide.background.sharing
+    ring = measure_surround(window.values, window.state, mask, xy, bare, slide.radius, slide.spacing)
+    scale = 1 / np.sqrt(variance * variance.shape[1])
+    slide.local[spots, 0] = (ring.offset * scale).sum(axis=1)
+    slide.local[spots, 1] = (np.sqrt(ring.variance) * scale).sum(axis=1) ** 2
 
 
 def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
@@ -134,12 +161,13 @@ def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noi
     loose = loose_prior(grid.diameter, grid.spacing)
     groups, presence = [tile.own for tile in tiles], grid.spots["presence"].to_numpy()
     sample = sample_of(groups, presence, _SAMPLE_SPOTS, _SAMPLE_TILES)
-    sharing = np.prod(1 + 2 * slide.background.correlation, axis=1)
+    sharing = slide.background.sharing
 
     def look(tile: int) -> Floats:
-        window, spots = slide.window(tiles[tile]), sample[tile]
+        (window, _), spots = slide.window(tiles[tile]), sample[tile]
+        _measure_local(slide, tiles[tile], window, spots)
         slide.profiles[spots] = _fit(slide, window, spots, loose)[0]
-        return noise_sample(window, slide.profiles[spots], slide.variance[spots], sharing)
+        return noise_sample(window, slide.profiles[spots], slide.variance(spots), sharing)
 
     noise = fit_noise(np.concatenate(in_threads(look, sample)), slide.picture)
     spots = np.concatenate(list(sample.values()))
@@ -151,10 +179,9 @@ def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noi
 def _fit(slide: _Slide, window: Window, spots: Integers, prior: Prior) -> tuple[Floats, Floats]:
     profiles, heights = slide.profiles[spots], slide.heights[spots]
     sites, starts = window.local(slide.sites[spots]), window.local(slide.starts[spots])
-    noise, priors = np.sqrt(slide.variance[spots]), prior.of(slide.hints[spots])
-    fit_profiles(
-        window.values, window.state, noise, sites, starts, priors, slide.spacing, profiles, heights
-    )
+    noise, priors = np.sqrt(slide.variance(spots)), prior.of(slide.hints[spots])
+    pixels = (window.values, window.state, noise, slide.local[spots])
+    fit_profiles(*pixels, sites, starts, priors, slide.spacing, profiles, heights)
     profiles[:, :2] += window.corner
     return profiles, heights
 
@@ -166,9 +193,9 @@ def _mask_tile(
 
     Returns its spots that lie under a streak, and their profiles and heights without it.
     """
-    window, pad, count = slide.window(tile), slide.pad, len(tile.own)
+    (window, halos), pad, count = slide.window(tile), slide.pad, len(tile.own)
     profiles, heights = slide.profiles[tile.near], slide.heights[tile.near]
-    mask = _classify(slide, window, profiles, heights, noise)
+    mask = _classify(slide, window, profiles, heights, noise, halos)
 
     suspects = np.flatnonzero(may_be_streaked(window.local(profiles), mask, slide.spacing))
     streaks, hit = find_streaks(
@@ -181,9 +208,9 @@ def _mask_tile(
         wiped = replace(part, values=part.values - streaks)
         profiles[crossed], heights[crossed] = _fit(slide, wiped, tile.near[crossed], prior)
         # Dirt is judged on 3 x 3 pixels, so the outermost of these are not.
-        mask[area][1:-1, 1:-1] = _classify(slide, part, profiles, heights, noise, streaks)[
-            1:-1, 1:-1
-        ]
+        halos = None if halos is None else halos[:, *area]
+        classes = _classify(slide, part, profiles, heights, noise, halos, streaks)
+        mask[area][1:-1, 1:-1] = classes[1:-1, 1:-1]
         window.values[:, *area] = wiped.values
 
     near = window.local(profiles)
@@ -211,6 +238,7 @@ def _classify(
     profiles: Floats,
     heights: Floats,
     noise: Noise,
+    halos: Floats | None,
     streaks: Floats | None = None,
 ) -> Array:
     near, pixel_noise = window.local(profiles), slide.picture.noise
@@ -220,7 +248,13 @@ def _classify(
     if streaks is not None:
         light += streaks * (mask == SPOT)
         tolerances += STREAK_VARIATION * streaks * (mask == SPOT)
+    if halos is not None:
+        tolerances += _HALO_TOLERANCE * halos
+    # Where the scanner clipped the background to black, it hid the noise and did not remove it.
+    floor = np.square(pixel_noise, dtype=np.float32)[:, None, None]
     variance = slide.background.over(slide.background.variance, window)
-    speckle = np.float32(noise.speckle)
-    mark_dirt(window.values, window.state, variance, light, tolerances, noise.gain, speckle, mask)
+    np.maximum(variance, floor, out=variance)
+    growth = (noise.gain, np.float32(noise.speckle))
+    misfit = pixel_misfit(window.values, window.state, variance, light, tolerances, *growth)
+    mark_dirt(misfit, light, pixel_noise, mask)
     return mask
