@@ -16,6 +16,8 @@ from spotwise.threads import in_threads
 _REACHES = (16, 8, 4, 2, 1, 0)
 """In cells."""
 _CLIP = 3.5
+_STRIPED = 0.3
+"""In units of noise. Lines that differ by less are left alone."""
 _BARE = int(Pixel.BACKGROUND)
 
 
@@ -32,7 +34,9 @@ class Background:
     """(channel, axis): of the noise in neighbouring pixels, along x and y."""
     cell: int
     halos: Halos | None
-    """They lie on top of `level`."""
+    stripes: tuple[Floats | None, Floats | None]
+    """(channel, pixel): the scanner's offset of each row and of each column, where it has any. The
+    halos and stripes lie on top of `level`."""
 
     @property
     def sharing(self) -> Floats:
@@ -55,6 +59,10 @@ class Background:
         """A tile's padded window less the background, and the part of that which is halos."""
         window, halos = _without_halos(picture, tile, pad, self.halos)
         self._add(self.level, window, window.values, -1)
+        for axis, stripes in enumerate(self.stripes):
+            if stripes is not None:
+                lines = (window.top, window.left)[axis] + np.arange(window.state.shape[axis])
+                window.values[:] -= np.expand_dims(stripes.take(lines, 1, mode="clip"), 2 - axis)
         return window, halos
 
     def _add(self, raster: Floats, window: Window, out: Floats, sign: int) -> Floats:
@@ -105,26 +113,46 @@ def estimate_background(
     channels = len(picture.level)
     cells = np.zeros((channels, 3, *(-(-length // cell) for length in mask.shape)), np.float32)
 
-    def gather(tile: Tile) -> Floats:
+    def gather(tile: Tile) -> tuple[Floats, Floats, Floats]:
         window, _ = _without_halos(picture, tile, 0, halos)
         bare = (mask[tile.rows, tile.columns] == _BARE) & (window.state == 0)
         pairs = np.zeros((channels, 2, 2))
+        rows, columns = (np.zeros((channels, 2, length), np.float32) for length in bare.shape)
         for channel, values in enumerate(window.values):
             out = np.zeros((3, *(-(-length // cell) for length in bare.shape)), np.float32)
             level, noise = picture.level[channel], picture.noise[channel]
             _cell_statistics(values, bare, cell, max(level, noise), noise, out, pairs[channel])
+            _sum_lines(values, bare, cell, out, noise, rows[channel], columns[channel])
             top, left = window.top // cell, window.left // cell
             cells[channel, :, top : top + out.shape[1], left : left + out.shape[2]] = out
-        return pairs
+        return pairs, rows, columns
 
-    pairs = np.sum(in_threads(gather, tiles), axis=0)
+    pairs, lines = np.zeros((channels, 2, 2)), [np.zeros((channels, 2, n)) for n in mask.shape]
+    for tile, (products, rows, columns) in zip(tiles, in_threads(gather, tiles), strict=True):
+        pairs += products
+        lines[0][..., tile.rows] += rows
+        lines[1][..., tile.columns] += columns
+    stripes = _stripes(lines[0], picture.noise), _stripes(lines[1], picture.noise)
     correlation = np.clip(pairs[..., 0] / np.maximum(pairs[..., 1], 1e-30), 0, 0.9)
     rasters = in_threads(
         lambda c: _smooth(cells[c], picture.level[c], picture.noise[c], correlation[c]),
         range(channels),
     )
     level, error, variance = np.array(rasters, np.float32).transpose(1, 0, 2, 3)
-    return Background(level, error, variance, correlation.astype(np.float32), cell, halos)
+    return Background(level, error, variance, correlation.astype(np.float32), cell, halos, stripes)
+
+
+def _stripes(lines: Floats, noise: Floats) -> Floats | None:
+    """Each line's offset, shrunk by its error, from the sums that `_sum_lines` gives."""
+    weight, total = lines[:, 0], lines[:, 1]
+    if (seen := weight.min(axis=0) > 0).sum() < 2:
+        return None
+    # The median of a squared normal deviate is 0.455 times its variance.
+    offsets, errors = total[:, seen] / weight[:, seen], 1 / weight[:, seen]
+    power = np.median(offsets**2 / 0.455 - errors, axis=1, keepdims=True).clip(0)
+    if not (power[:, 0] > (_STRIPED * noise) ** 2).any():
+        return None
+    return np.asarray(power * total / (power * weight + 1), np.float32)
 
 
 def _smooth(
@@ -270,3 +298,26 @@ def _add_pairs(
             squares += used * (here * here + there * there) / (2 * variance)
         pairs[axis, 0] += products
         pairs[axis, 1] += squares
+
+
+@kernel
+def _sum_lines(
+    values: Floats, bare: Array, cell: int, cells: Floats, noise: float, rows: Floats, columns: Floats
+) -> None:
+    """Add up, for each row and column, its bare pixels' weights and weighted residuals."""
+    height, width = values.shape
+    means, weights = np.empty(width, np.float32), np.empty(width, np.float32)
+    for y in range(height):
+        for index in range(0 if y % cell else cells.shape[2]):
+            count, mean, variance = cells[:, y // cell, index]
+            part = slice(index * cell, (index + 1) * cell)
+            means[part], weights[part] = mean, (count > 8) / max(variance, noise * noise)
+        weight = total = np.float32(0)
+        for x in range(width):
+            residual = values[y, x] - means[x]
+            kept = bare[y, x] & (residual * residual * weights[x] < np.float32(_CLIP**2))
+            share = weights[x] * np.float32(kept)
+            columns[0, x] += share
+            columns[1, x] += share * residual
+            weight, total = weight + share, total + share * residual
+        rows[0, y], rows[1, y] = weight, total

@@ -19,6 +19,8 @@ OUTSIDE = 128
 
 _SAMPLE_SIDE = 192
 _MIN_SIDE = 16
+_COMPRESSION = 3.0
+"""Grey levels by which an ordinary JPEG moves a pixel near an edge."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,21 @@ def prepare(scan: Scan, settings: ScanSettings) -> Picture:
     samples -= level.astype(np.float32)[:, None, None, None]
     samples /= noise.astype(np.float32)[:, None, None, None]
     return Picture(scan, dark, white, ceiling, level, noise, channel_shifts(samples, centres))
+
+
+def least_noise(picture: Picture) -> Floats:
+    """For each channel, the least standard deviation by which to judge an odd pixel.
+
+    Clipping a background to black hides its noise and does not remove it. And a picture of 8 bits
+    was made for display, so compression has moved its pixels by a few levels.
+
+    Parameters
+    ----------
+    picture
+        The prepared scan.
+    """
+    display = np.array([channel.pixels.dtype == np.uint8 for channel in picture.scan.channels])
+    return np.maximum(picture.noise, _COMPRESSION * display, dtype=np.float32)
 
 
 def sample_tiles(shape: tuple[int, int], side: int, count: int) -> list[tuple[slice, slice]]:

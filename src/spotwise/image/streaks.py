@@ -21,18 +21,34 @@ _REACH, _COVER = 1.2, 0.6
 """In spacings: how far a streak is followed, and how far round a spot it is drawn."""
 _MATTERS = 0.35
 """Of a spot's height. Anything fainter is as likely the halo of a row of bright spots."""
+_PRESENT = 0.75
+"""The share of a streak's light that must show on the spot that it is said to cross."""
 _VISIBLE = 2.5
 """In units of pixel noise."""
 
 
 def find_streaks(
-    window: Window, mask: Array, profiles: Floats, heights: Floats, noise: Floats, spacing: float
+    window: Window, mask: Array, profiles: Floats, heights: Floats, noise: Floats, spacing: float, *, confirm: bool = True
 ) -> tuple[Floats, Booleans]:
-    """A (channel, y, x) picture of the streaks over these spots, and which spots have one."""
+    """A (channel, y, x) picture of the streaks over these spots, and which spots have one.
+
+    Parameters
+    ----------
+    window, mask
+        A window less the background, and its pixels' classes.
+    profiles, heights
+        The spots to look at.
+    noise
+        (spot, channel): the standard deviation of a bare pixel there.
+    spacing
+        Between nearest spots, in pixels.
+    confirm
+        Whether a streak must show on the spot too. Off for spots that are known to have one.
+    """
     streaks, crossed = np.zeros(window.values.shape, np.float32), np.zeros(len(profiles), bool)
-    least = np.maximum(_MATTERS * (heights / noise).sum(axis=1) / np.sqrt(len(noise)), _VISIBLE)
+    least = np.maximum(_MATTERS * (heights / noise).sum(axis=1) / np.sqrt(noise.shape[1]), _VISIBLE)
     discs = window.local(profiles[:, : RADIUS + 1])
-    _find(window.values, mask, discs, least, noise, spacing, streaks, crossed)
+    _find(window.values, mask, discs, least, noise, spacing, confirm, streaks, crossed)
     return streaks, crossed
 
 
@@ -43,8 +59,9 @@ def _find(
     mask: Array,
     discs: Floats,
     least: Floats,
-    noise: Floats,
+    noises: Floats,
     spacing: float,
+    confirm: bool,
     streaks: Floats,
     crossed: Booleans,
 ) -> None:
@@ -58,6 +75,7 @@ def _find(
     section = np.empty((channels, 2 * half + 1))
     for spot in range(len(discs)):
         x, y, count = discs[spot, X], discs[spot, Y], np.int64(0)
+        noise = noises[spot]
         left, right = span(x, _REACH * spacing, width)
         top, bottom = span(y, _REACH * spacing, height)
         for row in range(top, bottom):
@@ -96,12 +114,14 @@ def _find(
             for channel in range(channels):
                 section[channel, line] *= min(1.0, 1.5 * level / max(seen, 1e-9))
             crossed[spot] |= level > least[spot] and abs(line - half) <= near
+        cos, sin = np.cos(angle), np.sin(angle)
+        if confirm and crossed[spot]:
+            crossed[spot] = _runs_through(net, discs[spot], section, cos / step, sin / step)
         if not crossed[spot]:
             continue
 
         left, right = span(x, _COVER * spacing, width)
         top, bottom = span(y, _COVER * spacing, height)
-        cos, sin = np.cos(angle), np.sin(angle)
         for row in range(top, bottom):
             for column in range(left, right):
                 if (column - x) ** 2 + (row - y) ** 2 > (_COVER * spacing) ** 2:
@@ -112,6 +132,23 @@ def _find(
                     before, after = section[channel, line], section[channel, line + 1]
                     value = before + (across - line) * (after - before)
                     streaks[channel, row, column] = max(streaks[channel, row, column], value)
+
+
+@kernel
+def _runs_through(net: Floats, disc: Floats, section: Floats, cos: float, sin: float) -> bool:
+    """Whether the spot's own pixels hold a streak's light, as those between two specks do not."""
+    x, y, radius = disc[X], disc[Y], disc[RADIUS]
+    (left, right), (top, bottom) = span(x, radius, net.shape[2]), span(y, radius, net.shape[1])
+    expected = present = 0.0
+    for row in range(top, bottom):
+        for column in range(left, right):
+            line = int((row - y) * cos - (column - x) * sin + section.shape[1] / 2)
+            if (column - x) ** 2 + (row - y) ** 2 <= radius**2 and 0 <= line < section.shape[1]:
+                for channel in range(len(net)):
+                    light = section[channel, line]
+                    expected += light * light
+                    present += light * min(net[channel, row, column], light)
+    return bool(present > _PRESENT * expected)
 
 
 @kernel

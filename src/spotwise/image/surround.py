@@ -12,11 +12,10 @@ from functools import lru_cache
 import numpy as np
 
 from spotwise.compiled import kernel
-from spotwise.image.picture import OUTSIDE
-from spotwise.model import Array, Floats, Pixel
+from spotwise.image.picture import OUTSIDE, Window
+from spotwise.model import Array, Booleans, Floats
 
 _SECTORS = 8
-_BARE = int(Pixel.BACKGROUND)
 _OWN_LIGHT = 0.015
 """Of a spot's height. So much of its own light may lie in its ring, and is not background."""
 _UNDER_SPOT = 0.5
@@ -36,34 +35,37 @@ class Surround:
 
 
 def measure_surround(
-    net: Floats, state: Array, mask: Array, xy: Floats, bare: Floats, radius: float, spacing: float
+    window: Window, bare: Booleans, xy: Floats, variance: Floats, radius: float, spacing: float
 ) -> Surround:
     """Measure the ring round each spot.
 
     Parameters
     ----------
-    net, state, mask
-        One window: its channels less the smooth background, its pixels' states and their classes.
+    window
+        A window less the smooth background.
+    bare
+        Which of its pixels may serve as background.
     xy
         (spot, 2): the centres, in that window.
-    bare
+    variance
         (spot, channel): a bare pixel's variance, times the number of pixels that share their noise.
     radius, spacing
         Of the slide's typical spot, and between nearest spots, in pixels.
     """
     # The last sector is the middle of the spot itself.
-    sums = np.zeros((len(net) + 1, _SECTORS + 1, len(xy)), np.float32)
-    _sum_sectors(net, state, mask, np.rint(xy).astype(np.int64), *_ring(radius, spacing), sums)
-    counts, means = sums[0, :-1], sums[1:] / np.maximum(sums[0], 1e-6)
+    sums = np.zeros((len(window.values) + 1, _SECTORS + 1, len(xy)), np.float32)
+    bare = bare & (window.state < OUTSIDE)
+    _sum_sectors(window.values, bare, np.rint(xy).astype(np.int64), *_ring(radius, spacing), sums)
+    counts, means = sums[0, :-1], sums[1:] / np.maximum(sums[0], 1)
     own, means, seen = means[:, -1], means[:, :-1], counts > 0
-    sectors = seen.sum(axis=0)
+    sectors = seen.sum(axis=0, dtype=np.float32)
     # Winsorised, so that a speck in one sector counts for nothing.
     ranked, spots = np.sort(np.where(seen, means, np.inf), axis=1), np.arange(len(xy))
     trim = (sectors > _SECTORS // 2).astype(int)
-    low, high = ranked[:, trim, spots], ranked[:, sectors - 1 - trim, spots]
-    means = np.where(seen, means.clip(low[:, None], high[:, None]), 0)
+    low, high = ranked[:, trim, spots], ranked[:, sectors.astype(int) - 1 - trim, spots]
+    means = np.where(seen, np.minimum(np.maximum(means, low[:, None]), high[:, None]), 0)
 
-    noise = bare.T[:, None] / np.maximum(counts, 1) + (_OWN_LIGHT * own[:, None]) ** 2
+    noise = variance.T[:, None] / np.maximum(counts, 1) + (_OWN_LIGHT * own[:, None]) ** 2
     offset, error = _pooled(means, seen / noise)
     scatter = (seen * (means - offset[:, None]) ** 2 / noise).sum(axis=1)
     excess = (scatter - np.maximum(sectors - 1, 0)) * error * (sectors > 1)
@@ -73,13 +75,13 @@ def measure_surround(
     # A Wiener filter: the offset counts as far as the background can be uneven at this scale.
     power = texture + np.maximum(offset**2 - _CHANCE * error, _usual(offset**2 - 0.7 * error))
     gain = power / (power + error) * (sectors > 0)
-    variance = _UNDER_SPOT * texture + gain * error
-    return Surround(*(np.ascontiguousarray(a.T, np.float32) for a in (gain * offset, variance)))
+    unknown = _UNDER_SPOT * texture + gain * error
+    return Surround(*(np.ascontiguousarray(a.T, np.float32) for a in (gain * offset, unknown)))
 
 
 def _pooled(means: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The weighted mean of the sectors, and its variance."""
-    variance = 1 / np.maximum(weights.sum(axis=1, dtype=float), 1e-60)
+    variance = 1 / np.maximum(weights.sum(axis=1), 1e-30)
     return (weights * means).sum(axis=1) * variance, variance
 
 
@@ -92,7 +94,7 @@ def _usual(values: Floats) -> Floats:
 def _ring(radius: float, spacing: float) -> tuple[Array, Array]:
     """The (dy, dx) of the ring's pixels, sector by sector, and where each sector starts."""
     # It reaches the corners between four spots, which are all the glass that a crowded print has.
-    outer = min(0.8 * spacing, 2 * radius + 4)
+    outer = min(0.8 * spacing, 2 * radius + 3)
     dy, dx = np.mgrid[-int(outer) : int(outer) + 1, -int(outer) : int(outer) + 1].reshape(2, -1)
     distance = np.hypot(dx, dy)
     sector = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * _SECTORS) % _SECTORS
@@ -105,21 +107,24 @@ def _ring(radius: float, spacing: float) -> tuple[Array, Array]:
 # Compiled: with numpy's indexing, a run takes 1.3 times as long.
 @kernel
 def _sum_sectors(
-    net: Floats, state: Array, mask: Array, xy: Array, steps: Array, starts: Array, sums: Floats
+    net: Floats, bare: Booleans, xy: Array, steps: Array, starts: Array, sums: Floats
 ) -> None:
     """Fill `sums` (1 + channel, sector, spot) with the count of pixels, then each channel's sum."""
     channels, height, width = net.shape
-    values, states, classes = net.reshape(channels, -1), state.ravel(), mask.ravel()
+    values, counted = net.reshape(channels, height * width), bare.ravel()
+    jumps, reach = steps[:, 0] * width + steps[:, 1], np.abs(steps).max()
     pixels = np.empty(len(steps) + 1, np.uint32)
     for spot in range(len(xy)):
+        x, y = xy[spot, 0], xy[spot, 1]
+        # The window is padded, so only a spot that is off the picture is this near its edge.
+        if min(x, y, width - 1 - x, height - 1 - y) < reach:
+            continue
         for sector in range(_SECTORS + 1):
-            size, middle = 0, sector == _SECTORS
+            size, middle = np.uint64(0), sector == _SECTORS
             for index in range(np.uint64(starts[sector]), np.uint64(starts[sector + 1])):
-                y, x = xy[spot, 1] + steps[index, 0], xy[spot, 0] + steps[index, 1]
-                if np.uint64(y) < np.uint64(height) and np.uint64(x) < np.uint64(width):
-                    at = np.uint64(y * width + x)
-                    pixels[np.uint32(size)] = at
-                    size += (states[at] < OUTSIDE) & (middle | (classes[at] == _BARE))
+                at = np.uint32(y * width + x + jumps[index])
+                pixels[size] = at
+                size += np.uint64(middle | counted[at])
             sums[0, sector, spot] = size
             for channel in range(channels):
                 total = np.float32(0)

@@ -24,11 +24,13 @@ _CLIPPING_RANGE, _RECOVERED = 0.7, 0.35
 error at which its ratio counts as recovered."""
 _TRUST = 12.0
 """The noise model counts as this many pixels against a spot's own scatter."""
+_OUTLIER = 16.0
+"""A pixel whose squared misfit of colour is this many times the usual holds a grain of dirt."""
 _SPILL = 0.2
 """Errors in a neighbour's light partly cancel over a spot; this much of their sum remains."""
 
 # Rows of a patch. After them, for each channel, its values and then the tolerance for neighbours.
-_FORM, _DISC, _PRECISION, _WEIGHT, _CLEAN, _CLIPPED, _VALUES = range(7)
+_FORM, _DISC, _PRECISION, _WEIGHT, _CLEAN, _CLIPPED, _MISFIT, _VALUES = range(8)
 
 
 class Scene(NamedTuple):
@@ -116,15 +118,16 @@ def estimate_spots(
             out[spot, 2] = 0
             for at in range(size):
                 weight[at] = form[at]
-                norm += form[at] * form[at]
-        for at in range(size):
-            weight[at] /= norm
-        for channel in range(channels):
-            values, signal = patch[_VALUES + channel], ZERO
-            for at in range(size):
-                signal += weight[at] * values[at]
-            out[spot, 0, channel] = signal
+        _weighted_sums(patch, size, out[spot, 0])
+        excess = _colour_misfit(patch, size, noise[spot], out[spot, 0])
+        for _ in range(3):
+            if not _drop_outliers(patch, size, excess):
+                break
+            _weighted_sums(patch, size, out[spot, 0])
+            excess = _colour_misfit(patch, size, noise[spot], out[spot, 0])
         _uncertainty(patch, size, stride, noise[spot], correlation, out[spot, 0], out[spot, 1])
+        for channel in range(channels):
+            out[spot, 1, channel] *= max(excess - 0.2, 1.0)
         if saturated > 0:
             out[spot, 2] *= _unclip(patch, size, noise[spot], out[spot, 0], out[spot, 1])
         elif shaped:
@@ -289,7 +292,7 @@ def _uncertainty(
     signals: Floats,
     variances: Floats,
 ) -> None:
-    """The variance of each weighted sum by the noise model, widened if the dyes disagree."""
+    """The variance of each weighted sum by the noise model."""
     channels, form, weight = len(signals), patch[_FORM], patch[_WEIGHT]
     right, under = weight[1:], weight[stride:]
     squares = beside = below = diagonal = first = second = ZERO
@@ -310,21 +313,57 @@ def _uncertainty(
             stray += weight[at] * tolerances[at]
         grown = level * (noise[channel, 1] * first + level * noise[channel, 2] * second)
         variances[channel] = noise[channel, 0] * shared + grown + (_SPILL * stray) ** 2
-    if channels == 1:
-        return
 
-    misfit = count = ZERO
+
+@kernel
+def _weighted_sums(patch: Floats, size: int, signals: Floats) -> None:
+    """Scale the weights so that the profile sums to 1, and sum each channel with them."""
+    form, weight, norm = patch[_FORM], patch[_WEIGHT], ZERO
+    for at in range(size):
+        norm += weight[at] * form[at]
+    for at in range(size):
+        weight[at] /= norm
+    for channel in range(len(signals)):
+        values, signal = patch[_VALUES + channel], ZERO
+        for at in range(size):
+            signal += weight[at] * values[at]
+        signals[channel] = signal
+
+
+@kernel
+def _colour_misfit(patch: Floats, size: int, noise: Floats, signals: Floats) -> float:
+    """Fill in each pixel's squared departure from the spot's colour, in units of its noise.
+
+    Returns their mean, which is 1 if the noise model holds.
+    """
+    form, weight, misfits = patch[_FORM], patch[_WEIGHT], patch[_MISFIT]
+    if len(signals) == 1 or not max(signals[0], signals[1]) > 0:
+        misfits[:size] = 0
+        return 1.0
     a, b = max(signals[0], ZERO), max(signals[1], ZERO)
-    if not a + b > 0:
-        return
     a, b, level = a / (a + b), b / (a + b), a + b
     flat = b * b * noise[0, 0] + a * a * noise[1, 0]
     linear = a * b * level * (b * noise[0, 1] + a * noise[1, 1])
     square = (a * b * level) ** 2 * (noise[0, 2] + noise[1, 2])
+    red, green, total, count = patch[_VALUES], patch[_VALUES + 1], ZERO, ZERO
     for at in range(size):
         counted = np.float32((weight[at] > 0) & (form[at] > np.float32(0.1)))
-        miss = b * patch[_VALUES, at] - a * patch[_VALUES + 1, at]
-        misfit += counted * miss * miss / (flat + form[at] * (linear + form[at] * square))
-        count += counted
-    for channel in range(channels):
-        variances[channel] *= max((misfit + _TRUST) / (count + _TRUST) - 0.2, 1.0)
+        miss = b * red[at] - a * green[at]
+        misfits[at] = counted * miss * miss / (flat + form[at] * (linear + form[at] * square))
+        total, count = total + misfits[at], count + counted
+    return float((total + _TRUST) / (count + _TRUST))
+
+
+@kernel
+def _drop_outliers(patch: Floats, size: int, usual: float) -> bool:
+    """Take the weight from pixels of another colour that are too few or faint to be masked."""
+    weight, misfits = patch[_WEIGHT], patch[_MISFIT]
+    limit, outliers, kept = np.float32(_OUTLIER * max(usual, 1.0) ** 0.75), 0, 0
+    for at in range(size):
+        outliers += misfits[at] > limit
+        kept += (misfits[at] > 0) & (misfits[at] <= limit)
+    if not 0 < outliers < kept:
+        return False
+    for at in range(size):
+        weight[at] *= np.float32(misfits[at] <= limit)
+    return True

@@ -1,19 +1,28 @@
 """Measure every spot, tile by tile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spotwise.image.background import estimate_background
+from spotwise.image.background import Background, estimate_background
 from spotwise.image.halo import fit_halos
-from spotwise.image.picture import Picture
+from spotwise.image.picture import Picture, Window, least_noise
 from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
 from spotwise.image.surround import measure_surround
 from spotwise.image.tiles import Tile, make_tiles, squares
-from spotwise.model import Floats, Pixel, Segments
+from spotwise.model import Array, Booleans, Floats, Pixel, Segments
 from spotwise.threads import in_threads
+
+_BARE, _RIM = int(Pixel.BACKGROUND), int(Pixel.RIM)
+_HALO_ERROR = 0.1
+"""The relative error of the halo that a spot's neighbours cast on it."""
+_ROUNDING = 0.15
+"""In grey levels: what is left of rounding in a spot's mean, where no noise dithers it."""
+_UNEVEN, _DIM = 2.0, 3.0
+"""Glass is uneven as far as its variance is over `_UNEVEN` times the noise's. A rim is dim where
+its light is under `_DIM` times that unevenness."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     halos = fit_halos(picture, segments.mask, tiles, profiles, heights, spacing)
     background = estimate_background(picture, segments.mask, tiles, spacing, halos)
     radius, edge = np.median(profiles[:, RADIUS : EDGE + 1], axis=0)
+    whole_numbers = np.array([c.pixels.dtype.kind == "u" for c in picture.scan.channels])
     pad = int(1.2 * spacing) + 2
     estimates = np.empty((len(xy), 3, channels), np.float32)
     levels, level_variance = np.empty((2, *heights.shape), np.float32)
@@ -51,17 +61,21 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
             background.at(raster, xy[own]) for raster in rasters
         )
         centres = near[: len(own), :2]
-        if halo is not None:
+        if halos and halo is not None:
             y, x, _ = squares(centres, 0, mask.shape)
-            levels[own] += halo[:, y, x][..., 0, 0].T
-        ring = measure_surround(
-            net, window.state, mask, centres, bare * background.sharing, float(radius), spacing
-        )
+            under_spots = halo[:, y, x][..., 0, 0].T
+            levels[own] += under_spots
+            from_others = np.maximum(under_spots - halos.table[0] * heights[own], 0)
+            level_variance[own] += (_HALO_ERROR * from_others) ** 2
+        glass, serves = _ring_pixels(picture, background, window, mask, light, bare)
+        in_sums = bare * background.sharing
+        ring = measure_surround(glass, serves, centres, in_sums, float(radius), spacing)
         levels[own] += ring.offset
-        level_variance[own] += ring.variance
+        level_variance[own] += ring.variance + whole_numbers * _ROUNDING**2 * np.exp(-bare)
         if len(under := own[streaked[own]]):
+            local_noise = np.sqrt(bare[streaked[own]]).clip(least_noise(picture))
             streaks, _ = find_streaks(
-                window, mask, profiles[under], heights[under], picture.noise, spacing
+                window, mask, profiles[under], heights[under], local_noise, spacing, confirm=False
             )
             radii = profiles[under, RADIUS, None, None]
             y, x, distance = squares(window.local(profiles[under]), float(radii.max()), mask.shape)
@@ -90,3 +104,24 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     return Measurements(
         signal, np.sqrt(variance + level_variance), levels, estimates[:, 2, 0].copy()
     )
+
+
+def _ring_pixels(
+    picture: Picture,
+    background: Background,
+    window: Window,
+    mask: Array,
+    light: Floats,
+    variance: Floats,
+) -> tuple[Window, Booleans]:
+    """The pixels from which to read the local background, and which of them serve.
+
+    On uneven glass, nearness counts for more than purity. So there the dim parts of rims serve too,
+    less their fitted light.
+    """
+    serves, even = mask == _BARE, _UNEVEN * picture.noise.astype(np.float32) ** 2
+    if np.mean(variance > even) < 0.25:
+        return window, serves
+    excess = background.over(background.variance, window) - even[:, None, None]
+    serves |= (mask == _RIM) & (light < _DIM * np.sqrt(excess.clip(0))).all(axis=0)
+    return replace(window, values=window.values - light * serves), serves

@@ -8,17 +8,19 @@ from spotwise.image.profile import RADIUS, ROUGHNESS, X, Y
 from spotwise.image.segment.fit import CIRCULARITY, FOUND, ROUGHEST, SIGNIFICANCE
 from spotwise.image.segment.mask import DIRT
 from spotwise.image.segment.typical import Prior
-from spotwise.image.tiles import span
+from spotwise.image.tiles import span, squares
 from spotwise.model import Array, Booleans, Flag, Floats, Integers
 
 _DIRTY = 0.05
-"""The share of a spot that must be masked before it is worth a flag."""
+"""The share of a spot that must be masked or streaked before it is worth a flag."""
+_STREAK = 5.0
+"""In units of noise. A fainter streak is taken off as background, and is not called dirt."""
 _ROUND = 0.6
 """The least ratio of a regular spot's axes."""
 
 
 def spot_flags(
-    profiles: Floats, shares: Floats, streaked: Booleans, prior: Prior, hints: Floats
+    profiles: Floats, shares: Floats, prior: Prior, hints: Floats
 ) -> Array:
     dirt, clipped, outside = shares.T
     expected = prior.radius(hints)
@@ -30,11 +32,19 @@ def spot_flags(
     clear = profiles[:, SIGNIFICANCE] > 5 * np.sqrt(np.pi) * profiles[:, RADIUS]
     reasons = {
         Flag.SATURATED: clipped > 0,
-        Flag.DIRTY: (dirt > _DIRTY) | streaked,
+        Flag.DIRTY: dirt > _DIRTY,
         Flag.IRREGULAR: clear & odd & (outside == 0),
         Flag.OFF_IMAGE: outside > 0,
     }
     return np.asarray(sum(holds * np.uint8(flag) for flag, holds in reasons.items()), np.uint8)
+
+
+def streak_shares(profiles: Floats, streaks: Floats, noise: Floats) -> Floats:
+    """How much of each disc lies under a bright streak. `noise` is (spot, channel)."""
+    y, x, distance = squares(profiles, float(profiles[:, RADIUS].max()), streaks.shape[1:])
+    inside = distance <= profiles[:, RADIUS, None, None]
+    bright = (streaks[:, y, x] > _STREAK * noise.T[:, :, None, None]).any(axis=0)
+    return np.asarray((bright & inside).sum(axis=(1, 2)) / inside.sum(axis=(1, 2)).clip(1))
 
 
 def may_be_streaked(profiles: Floats, mask: Array, spacing: float) -> Booleans:

@@ -82,7 +82,7 @@ def pixel_misfit(
     """
     channels, height, width = net.shape
     misfit = np.zeros((height, width), np.float32)
-    sums = np.empty((3, width), np.float32)
+    sums = np.empty((4, width), np.float32)
     for y in range(height):
         sums[:] = 0
         for channel in range(channels):
@@ -99,8 +99,11 @@ def pixel_misfit(
                 sums[0, x] += miss * miss * precision
                 sums[1, x] += miss * unsure[x] * precision
                 sums[2, x] += unsure[x] * unsure[x] * precision
+                sums[3, x] += (miss + most) * np.sqrt(precision)
         for x in range(width):
-            misfit[y, x] = sums[0, x] - sums[1, x] * sums[1, x] / (ONE + sums[2, x])
+            distance = sums[0, x] - sums[1, x] * sums[1, x] / (ONE + sums[2, x])
+            # Glass that is darker than the smooth background lies beside a stain, and is clean.
+            misfit[y, x] = distance if sums[3, x] > 0 else ZERO
     summed = np.zeros((height, width), np.float32)
     for y in range(1, height - 1):
         column = sums[0]

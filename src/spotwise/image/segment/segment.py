@@ -7,12 +7,12 @@ import polars as pl
 
 from spotwise.image.background import Background, estimate_background
 from spotwise.image.halo import fit_halos
-from spotwise.image.picture import Picture, Window
+from spotwise.image.picture import Picture, Window, least_noise
 from spotwise.image.profile import COLUMNS, RADIUS, render
 from spotwise.image.segment.clustering import paint_clusters
 from spotwise.image.segment.fit import CIRCULARITY, fit_profiles
-from spotwise.image.segment.flags import disc_shares, may_be_streaked, spot_flags
-from spotwise.image.segment.mask import DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs, pixel_misfit
+from spotwise.image.segment.flags import disc_shares, may_be_streaked, spot_flags, streak_shares
+from spotwise.image.segment.mask import BACKGROUND, DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs, pixel_misfit
 from spotwise.image.segment.noise import fit_noise, noise_sample
 from spotwise.image.segment.typical import (
     Prior,
@@ -101,7 +101,7 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
         diameter=2 * (extents if settings.method == "fixed_circle" else profiles[:, RADIUS]),
         circularity=profiles[:, CIRCULARITY],
         flags=pl.col("flags")
-        | pl.Series(spot_flags(profiles, slide.shares, streaked, prior, slide.hints)),
+        | pl.Series(spot_flags(profiles, slide.shares, prior, slide.hints)),
         streaked=streaked,
     )
     return Segments(spots, slide.mask, grid.spacing, noise, settings.method == "adaptive_circle")
@@ -148,9 +148,9 @@ def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise
 
 
 def _measure_local(slide: _Slide, tile: Tile, window: Window, spots: Integers) -> None:
-    variance, mask = slide.variance(spots), tile.cut(slide.mask, slide.pad)
-    xy, bare = window.local(slide.starts[spots, :2]), variance * slide.background.sharing
-    ring = measure_surround(window.values, window.state, mask, xy, bare, slide.radius, slide.spacing)
+    variance, bare = slide.variance(spots), tile.cut(slide.mask, slide.pad) == BACKGROUND
+    xy, in_sums = window.local(slide.starts[spots, :2]), variance * slide.background.sharing
+    ring = measure_surround(window, bare, xy, in_sums, slide.radius, slide.spacing)
     scale = 1 / np.sqrt(variance * variance.shape[1])
     slide.local[spots, 0] = (ring.offset * scale).sum(axis=1)
     slide.local[spots, 1] = (np.sqrt(ring.variance) * scale).sum(axis=1) ** 2
@@ -198,10 +198,11 @@ def _mask_tile(
     mask = _classify(slide, window, profiles, heights, noise, halos)
 
     suspects = np.flatnonzero(may_be_streaked(window.local(profiles), mask, slide.spacing))
+    local_noise = np.sqrt(slide.variance(tile.near[suspects])).clip(least_noise(slide.picture))
     streaks, hit = find_streaks(
-        window, mask, profiles[suspects], heights[suspects], slide.picture.noise, slide.spacing
+        window, mask, profiles[suspects], heights[suspects], local_noise, slide.spacing
     )
-    crossed = suspects[hit]
+    crossed, covered = suspects[hit], np.zeros(len(profiles), np.float32)
     if len(crossed):
         part, area = window.around(profiles[crossed, :2], pad + 1)
         streaks = streaks[:, *area]
@@ -212,6 +213,7 @@ def _mask_tile(
         classes = _classify(slide, part, profiles, heights, noise, halos, streaks)
         mask[area][1:-1, 1:-1] = classes[1:-1, 1:-1]
         window.values[:, *area] = wiped.values
+        covered[crossed] = streak_shares(part.local(profiles[crossed]), streaks, local_noise[hit])
 
     near = window.local(profiles)
     if settings.method != "adaptive_circle":
@@ -228,6 +230,7 @@ def _mask_tile(
             paint_clusters(grey, near, extents, mask)
     slide.mask[tile.rows, tile.columns] = mask[pad:-pad, pad:-pad]
     slide.shares[tile.own] = disc_shares(near[:count], window.state, mask)
+    slide.shares[tile.own, 0] += covered[:count]
     own = crossed[crossed < count]
     return tile.near[own], profiles[own], heights[own]
 
@@ -250,8 +253,7 @@ def _classify(
         tolerances += STREAK_VARIATION * streaks * (mask == SPOT)
     if halos is not None:
         tolerances += _HALO_TOLERANCE * halos
-    # Where the scanner clipped the background to black, it hid the noise and did not remove it.
-    floor = np.square(pixel_noise, dtype=np.float32)[:, None, None]
+    floor = np.square(least_noise(slide.picture))[:, None, None]
     variance = slide.background.over(slide.background.variance, window)
     np.maximum(variance, floor, out=variance)
     growth = (noise.gain, np.float32(noise.speckle))

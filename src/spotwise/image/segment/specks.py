@@ -9,7 +9,9 @@ from spotwise.image.segment.patch import (
     DX,
     DY,
     HEIGHT,
+    MODEL,
     STATE,
+    UNUSED,
     VALUE,
 )
 from spotwise.model import Floats
@@ -21,9 +23,15 @@ _SPECK = 0.45
 
 
 @kernel
+def _is_drop(fit: Floats) -> bool:
+    """A disc many times as wide as its edge was printed, however small it is for its slide."""
+    return bool(fit[RADIUS] > 4 * max(fit[EDGE], 2.0))
+
+
+@kernel
 def is_tiny(fit: Floats, prior: Floats) -> bool:
     expected, spread = prior[0, RADIUS], prior[1, RADIUS]
-    return bool(fit[RADIUS] < min(_SPECK * expected, expected - 2.5 * spread))
+    return not _is_drop(fit) and bool(fit[RADIUS] < min(_SPECK * expected, expected - 2.5 * spread))
 
 
 @kernel
@@ -34,26 +42,29 @@ def is_speck(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats
     peaked = max(prior[0, BOWL] - fit[BOWL], 0.0) / prior[1, BOWL]
     dx, dy = (fit[X] - prior[0, X]) / prior[1, X], (fit[Y] - prior[0, Y]) / prior[1, Y]
     odd = min(narrow**2, 12.0) + min(soft**2, 12.0) + min(peaked**2, 12.0)
-    if odd > 8 and odd + (dx * dx + dy * dy) / 2 > 20:
+    if not _is_drop(fit) and odd > 8 and odd + (dx * dx + dy * dy) / 2 > 20:
         return True
+    odd += min(dx * dx + dy * dy, 12.0) / 2
     return bool(odd > 4 and len(noise) > 1 and _has_two_colours(patch, size, noise, fit, prior))
 
 
 @kernel
 def _has_two_colours(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats) -> bool:
-    """Whether the dim part of the expected disc is lit, and in another colour than the peak."""
+    """Whether the expected disc is lit outside the fitted one, and in another colour."""
     peak_red = peak_green = red = green = count = 0.0
     for index in range(size):
-        dx, dy = patch[DX, index] - prior[0, X], patch[DY, index] - prior[0, Y]
-        if dx * dx + dy * dy > (0.9 * prior[0, RADIUS]) ** 2 or patch[STATE, index] > 0:
+        if patch[STATE, index] >= UNUSED:
             continue
+        dx, dy = patch[DX, index] - prior[0, X], patch[DY, index] - prior[0, Y]
         first, second = patch[CHANNELS, index] / noise[0], patch[CHANNELS + 1, index] / noise[1]
-        if patch[VALUE, index] > fit[HEIGHT]:
+        if patch[MODEL, index] > 0.7:
             peak_red, peak_green = peak_red + first, peak_green + second
-        elif patch[VALUE, index] < 0.7 * fit[HEIGHT]:
-            red, green, count = red + first, green + second, count + 1
+        elif dx * dx + dy * dy < prior[0, RADIUS] ** 2 and patch[VALUE, index] < 0.3 * fit[HEIGHT]:
+            # The dimmer a pixel, the less of it is the peak's blur.
+            share = 1 / (1 + (patch[VALUE, index] / (0.1 * fit[HEIGHT])) ** 2)
+            red, green, count = red + share * first, green + share * second, count + share
     brightness = np.sqrt(red * red + green * green)
-    if count < 6 or peak_red + peak_green <= 0 or brightness < 3 * count:
+    if count < 4 or peak_red + peak_green <= 0 or red + green < count:
         return False
     turn = abs(np.arctan2(red, green) - np.arctan2(peak_red, peak_green))
     return bool(turn > _OTHER_COLOUR + 4 * np.sqrt(count) / brightness)
