@@ -51,6 +51,14 @@ class Background:
         ]
         return np.column_stack(values)
 
+    def stripes_at(self, xy: Floats) -> Floats:
+        """(spot, channel): the stripes through these points."""
+        offsets = np.zeros((len(xy), len(self.level)), np.float32)
+        for stripes, lines in zip(self.stripes, np.rint(xy[:, 1::-1].T).astype(int), strict=True):
+            if stripes is not None:
+                offsets += stripes.take(lines, 1, mode="clip").T
+        return offsets
+
     def over(self, raster: Floats, window: Window) -> Floats:
         """A raster interpolated at every pixel of a window."""
         return self._add(raster, window, np.zeros_like(window.values), 1)

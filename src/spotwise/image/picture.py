@@ -37,6 +37,19 @@ class Picture:
     shifts: Floats
     """(channel, 3, 2): point (x, y) lies at (x, y) + (1, x, y) @ shifts[c] in channel c."""
 
+    @property
+    def for_display(self) -> bool:
+        """A picture of 8 bits was exported to be looked at, and has usually been compressed."""
+        return self.scan.channels[0].pixels.dtype == np.uint8
+
+    @property
+    def least_noise(self) -> Floats:
+        """For each channel, the least standard deviation by which to judge an odd pixel.
+
+        Clipping a background to black hides its noise, and does not remove it.
+        """
+        return np.maximum(self.noise, _COMPRESSION * self.for_display, dtype=np.float32)
+
     def shift_at(self, x: float, y: float) -> Floats:
         return np.asarray(np.array([1.0, x, y]) @ self.shifts)
 
@@ -104,21 +117,6 @@ def prepare(scan: Scan, settings: ScanSettings) -> Picture:
     samples -= level.astype(np.float32)[:, None, None, None]
     samples /= noise.astype(np.float32)[:, None, None, None]
     return Picture(scan, dark, white, ceiling, level, noise, channel_shifts(samples, centres))
-
-
-def least_noise(picture: Picture) -> Floats:
-    """For each channel, the least standard deviation by which to judge an odd pixel.
-
-    Clipping a background to black hides its noise and does not remove it. And a picture of 8 bits
-    was made for display, so compression has moved its pixels by a few levels.
-
-    Parameters
-    ----------
-    picture
-        The prepared scan.
-    """
-    display = np.array([channel.pixels.dtype == np.uint8 for channel in picture.scan.channels])
-    return np.maximum(picture.noise, _COMPRESSION * display, dtype=np.float32)
 
 
 def sample_tiles(shape: tuple[int, int], side: int, count: int) -> list[tuple[slice, slice]]:

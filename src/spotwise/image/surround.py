@@ -20,7 +20,7 @@ _OWN_LIGHT = 0.015
 """Of a spot's height. So much of its own light may lie in its ring, and is not background."""
 _UNDER_SPOT = 0.5
 """The variance of the background under a spot about its ring's mean, over that of a sector."""
-_CHANCE = 6.0
+_CHANCE = 9.0
 """A squared offset of up to this many times its variance is put down to noise."""
 
 
@@ -70,7 +70,7 @@ def measure_surround(
     scatter = (seen * (means - offset[:, None]) ** 2 / noise).sum(axis=1)
     excess = (scatter - np.maximum(sectors - 1, 0)) * error * (sectors > 1)
     # Eight sectors can agree by luck, so no spot has less texture than is usual hereabouts.
-    texture = np.maximum(excess - 0.5 * sectors * error, _usual(excess))
+    texture = np.maximum(excess - sectors * error, _usual(excess))
     offset, error = _pooled(means, seen / (noise + texture[:, None]))
     # A Wiener filter: the offset counts as far as the background can be uneven at this scale.
     power = texture + np.maximum(offset**2 - _CHANCE * error, _usual(offset**2 - 0.7 * error))
@@ -94,7 +94,7 @@ def _usual(values: Floats) -> Floats:
 def _ring(radius: float, spacing: float) -> tuple[Array, Array]:
     """The (dy, dx) of the ring's pixels, sector by sector, and where each sector starts."""
     # It reaches the corners between four spots, which are all the glass that a crowded print has.
-    outer = min(0.8 * spacing, 2 * radius + 3)
+    outer = min(0.8 * spacing, 1.5 * radius + 3.5)
     dy, dx = np.mgrid[-int(outer) : int(outer) + 1, -int(outer) : int(outer) + 1].reshape(2, -1)
     distance = np.hypot(dx, dy)
     sector = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * _SECTORS) % _SECTORS

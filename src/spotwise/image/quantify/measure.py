@@ -1,12 +1,12 @@
 """Measure every spot, tile by tile."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from spotwise.image.background import Background, estimate_background
 from spotwise.image.halo import fit_halos
-from spotwise.image.picture import Picture, Window, least_noise
+from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
@@ -20,9 +20,9 @@ _HALO_ERROR = 0.1
 """The relative error of the halo that a spot's neighbours cast on it."""
 _ROUNDING = 0.15
 """In grey levels: what is left of rounding in a spot's mean, where no noise dithers it."""
-_UNEVEN, _DIM = 2.0, 3.0
+_UNEVEN, _DIM, _DIM_HALO = 2.0, 2.0, 0.3
 """Glass is uneven as far as its variance is over `_UNEVEN` times the noise's. A rim is dim where
-its light is under `_DIM` times that unevenness."""
+its light is under `_DIM` times that unevenness plus `_DIM_HALO` times the halos."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         levels[own], level_variance[own], bare = (
             background.at(raster, xy[own]) for raster in rasters
         )
+        levels[own] += background.stripes_at(xy[own])
         centres = near[: len(own), :2]
         if halos and halo is not None:
             y, x, _ = squares(centres, 0, mask.shape)
@@ -67,13 +68,13 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
             levels[own] += under_spots
             from_others = np.maximum(under_spots - halos.table[0] * heights[own], 0)
             level_variance[own] += (_HALO_ERROR * from_others) ** 2
-        glass, serves = _ring_pixels(picture, background, window, mask, light, bare)
+        serves = _ring_pixels(picture, background, window, mask, light, halo, bare)
         in_sums = bare * background.sharing
-        ring = measure_surround(glass, serves, centres, in_sums, float(radius), spacing)
+        ring = measure_surround(window, serves, centres, in_sums, float(radius), spacing)
         levels[own] += ring.offset
         level_variance[own] += ring.variance + whole_numbers * _ROUNDING**2 * np.exp(-bare)
         if len(under := own[streaked[own]]):
-            local_noise = np.sqrt(bare[streaked[own]]).clip(least_noise(picture))
+            local_noise = np.sqrt(bare[streaked[own]]).clip(picture.least_noise)
             streaks, _ = find_streaks(
                 window, mask, profiles[under], heights[under], local_noise, spacing, confirm=False
             )
@@ -112,16 +113,17 @@ def _ring_pixels(
     window: Window,
     mask: Array,
     light: Floats,
+    halo: Floats | None,
     variance: Floats,
-) -> tuple[Window, Booleans]:
-    """The pixels from which to read the local background, and which of them serve.
+) -> Booleans:
+    """The pixels from which to read the local background.
 
-    On uneven glass, nearness counts for more than purity. So there the dim parts of rims serve too,
-    less their fitted light.
+    On uneven glass and among halos, nearness counts for more than purity. So there the dim parts of
+    rims serve too, and a blank site has a whole ring even in a crowded print.
     """
-    serves, even = mask == _BARE, _UNEVEN * picture.noise.astype(np.float32) ** 2
-    if np.mean(variance > even) < 0.25:
-        return window, serves
+    even = _UNEVEN * picture.noise.astype(np.float32) ** 2
+    if halo is None and np.mean(variance > even) < 0.25:
+        return np.asarray(mask == _BARE)
     excess = background.over(background.variance, window) - even[:, None, None]
-    serves |= (mask == _RIM) & (light < _DIM * np.sqrt(excess.clip(0))).all(axis=0)
-    return replace(window, values=window.values - light * serves), serves
+    dim = _DIM * np.sqrt(excess.clip(0)) + (0 if halo is None else _DIM_HALO * halo)
+    return np.asarray((mask == _BARE) | ((mask == _RIM) & (light < dim).all(axis=0)))

@@ -64,6 +64,7 @@ def fit_profiles(
     starts: Floats,
     priors: Floats,
     spacing: float,
+    by_colour: bool,
     profiles: Floats,
     heights: Floats,
 ) -> None:
@@ -71,7 +72,7 @@ def fit_profiles(
 
     `priors` is (spot, 2, 5): the likely offset, radius, edge and bowl, and their spreads.
     `noise` and `heights` are (spot, channel). `local` is (spot, 2): the local background's offset
-    and variance, in the units of the channels' sum.
+    and variance, in the units of the channels' sum. `by_colour` lets a second colour give dust away.
     """
     outer = PATCH * spacing + 0.5
     room = int(2 * outer + 2) ** 2 + RUN
@@ -97,7 +98,7 @@ def fit_profiles(
 
         # Dust can capture the fit. Then start again from the site, with only the height free.
         tiny = is_tiny(first, prior)
-        speck = tiny or is_speck(patch, size, noise[spot], first, prior)
+        speck = tiny or is_speck(patch, size, noise[spot], first, prior, by_colour)
         roughness = 0.0
         if speck or outliers > 2 or _prior_penalty(first, prior) > 9:
             cost = _cost(patch, size, first, prior)

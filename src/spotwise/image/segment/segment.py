@@ -7,7 +7,7 @@ import polars as pl
 
 from spotwise.image.background import Background, estimate_background
 from spotwise.image.halo import fit_halos
-from spotwise.image.picture import Picture, Window, least_noise
+from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import COLUMNS, RADIUS, render
 from spotwise.image.segment.clustering import paint_clusters
 from spotwise.image.segment.fit import CIRCULARITY, fit_profiles
@@ -181,7 +181,9 @@ def _fit(slide: _Slide, window: Window, spots: Integers, prior: Prior) -> tuple[
     sites, starts = window.local(slide.sites[spots]), window.local(slide.starts[spots])
     noise, priors = np.sqrt(slide.variance(spots)), prior.of(slide.hints[spots])
     pixels = (window.values, window.state, noise, slide.local[spots])
-    fit_profiles(*pixels, sites, starts, priors, slide.spacing, profiles, heights)
+    # Compression blurs colour more than brightness, which gives every spot a rim of another colour.
+    by_colour = len(window.values) > 1 and not slide.picture.for_display
+    fit_profiles(*pixels, sites, starts, priors, slide.spacing, by_colour, profiles, heights)
     profiles[:, :2] += window.corner
     return profiles, heights
 
@@ -198,7 +200,7 @@ def _mask_tile(
     mask = _classify(slide, window, profiles, heights, noise, halos)
 
     suspects = np.flatnonzero(may_be_streaked(window.local(profiles), mask, slide.spacing))
-    local_noise = np.sqrt(slide.variance(tile.near[suspects])).clip(least_noise(slide.picture))
+    local_noise = np.sqrt(slide.variance(tile.near[suspects])).clip(slide.picture.least_noise)
     streaks, hit = find_streaks(
         window, mask, profiles[suspects], heights[suspects], local_noise, slide.spacing
     )
@@ -253,7 +255,7 @@ def _classify(
         tolerances += STREAK_VARIATION * streaks * (mask == SPOT)
     if halos is not None:
         tolerances += _HALO_TOLERANCE * halos
-    floor = np.square(least_noise(slide.picture))[:, None, None]
+    floor = np.square(slide.picture.least_noise)[:, None, None]
     variance = slide.background.over(slide.background.variance, window)
     np.maximum(variance, floor, out=variance)
     growth = (noise.gain, np.float32(noise.speckle))

@@ -11,7 +11,6 @@ from spotwise.image.segment.patch import (
     HEIGHT,
     MODEL,
     STATE,
-    UNUSED,
     VALUE,
 )
 from spotwise.model import Floats
@@ -35,7 +34,7 @@ def is_tiny(fit: Floats, prior: Floats) -> bool:
 
 
 @kernel
-def is_speck(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats) -> bool:
+def is_speck(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats, by_colour: bool) -> bool:
     """Dust is narrow, soft and peaked, and lies anywhere. A real spot is seldom odd in all ways."""
     narrow = max(prior[0, RADIUS] - fit[RADIUS], 0.0) / prior[1, RADIUS]
     soft = max(fit[EDGE] - prior[0, EDGE], 0.0) / prior[1, EDGE]
@@ -45,7 +44,7 @@ def is_speck(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats
     if not _is_drop(fit) and odd > 8 and odd + (dx * dx + dy * dy) / 2 > 20:
         return True
     odd += min(dx * dx + dy * dy, 12.0) / 2
-    return bool(odd > 4 and len(noise) > 1 and _has_two_colours(patch, size, noise, fit, prior))
+    return bool(odd > 4 and by_colour and _has_two_colours(patch, size, noise, fit, prior))
 
 
 @kernel
@@ -53,7 +52,7 @@ def _has_two_colours(patch: Floats, size: int, noise: Floats, fit: Floats, prior
     """Whether the expected disc is lit outside the fitted one, and in another colour."""
     peak_red = peak_green = red = green = count = 0.0
     for index in range(size):
-        if patch[STATE, index] >= UNUSED:
+        if patch[STATE, index] > 0:
             continue
         dx, dy = patch[DX, index] - prior[0, X], patch[DY, index] - prior[0, Y]
         first, second = patch[CHANNELS, index] / noise[0], patch[CHANNELS + 1, index] / noise[1]
