@@ -10,8 +10,11 @@ from benchmarks.measure import Options, run_benchmark
 
 BENCHMARKS = (
     "accuracy",
+    "dirt",
     "real_scans",
+    "replicates",
     "speed",
+    "kernels",
     "scaling",
     "normalisation",
     "differential",

@@ -1,4 +1,4 @@
-"""Dirt, on slides from a second simulator that shares no code or shapes with `spotwise.simulate`."""
+"""Dirt, on slides from a second simulator that shares no code with `spotwise.simulate`."""
 
 # mypy: allow-untyped-calls
 from collections.abc import Callable

@@ -94,7 +94,9 @@ def beside_circle(scan: Scan, spots: pl.DataFrame) -> pl.DataFrame:
     picture, (channel,) = prepare(scan, ScanSettings()), scan.channels
     if picture.dark:
         scan = Scan((replace(channel, pixels=picture.white[0] - channel.pixels),))
-    diameter = float(np.median(spots.filter(~pl.col("flags").str.contains("not_found"))["diameter"]))
+    diameter = float(
+        np.median(spots.filter(~pl.col("flags").str.contains("not_found"))["diameter"])
+    )
     return spots.with_columns(circle=in_circles(scan, spots, diameter)["signal"])
 
 

@@ -59,9 +59,9 @@ class Background:
                 offsets += stripes.take(lines, 1, mode="clip").T
         return offsets
 
-    def over(self, raster: Floats, window: Window) -> Floats:
-        """A raster interpolated at every pixel of a window."""
-        return self._add(raster, window, np.zeros_like(window.values), 1)
+    def over(self, raster: Floats, window: Window, least: Floats | None = None) -> Floats:
+        """A raster interpolated at every pixel of a window, with a floor for each channel."""
+        return self._add(raster, window, np.zeros_like(window.values), 1, least)
 
     def net(self, picture: Picture, tile: Tile, pad: int) -> tuple[Window, Floats | None]:
         """A tile's padded window less the background, and the part of that which is halos."""
@@ -73,12 +73,16 @@ class Background:
                 window.values[:] -= np.expand_dims(stripes.take(lines, 1, mode="clip"), 2 - axis)
         return window, halos
 
-    def _add(self, raster: Floats, window: Window, out: Floats, sign: int) -> Floats:
+    def _add(
+        self, raster: Floats, window: Window, out: Floats, sign: int, least: Floats | None = None
+    ) -> Floats:
         height, width = window.state.shape
         top, bottom, dy = self._between(window.top + np.arange(height), raster.shape[1])
         left, right, dx = self._between(window.left + np.arange(width), raster.shape[2])
         band = raster[:, top[0] : bottom[-1] + 1] * np.float32(sign)
         lines = band.take(left, axis=2) * (1 - dx) + band.take(right, axis=2) * dx
+        if least is not None:
+            np.maximum(lines, least[:, None, None], out=lines)
         _add_lines(lines, top - top[0], bottom - top[0], dy, out)
         return out
 
@@ -310,7 +314,13 @@ def _add_pairs(
 
 @kernel
 def _sum_lines(
-    values: Floats, bare: Array, cell: int, cells: Floats, noise: float, rows: Floats, columns: Floats
+    values: Floats,
+    bare: Array,
+    cell: int,
+    cells: Floats,
+    noise: float,
+    rows: Floats,
+    columns: Floats,
 ) -> None:
     """Add up, for each row and column, its bare pixels' weights and weighted residuals."""
     height, width = values.shape

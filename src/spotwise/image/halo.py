@@ -22,9 +22,9 @@ _WIDTHS = np.array([0.08, 0.2, 0.5], np.float32)
 _NEAREST = 0.12
 """In spacings past the edge. No bare pixel is nearer, so within this the profile is level."""
 _STEPS = 256
-_PATCHES, _PIXELS = 12, 300
+_PATCHES, _PIXELS = 16, 250
 """How many bright spots' surroundings are read, and how many bare pixels of each."""
-_EXPLAINED = 0.15
+_EXPLAINED = 0.08
 """The share of the bare pixels' mean deviation that a halo must explain to be believed."""
 
 
@@ -80,7 +80,7 @@ def fit_halos(
     patches = [
         _patch(picture, mask, profiles[spot], profiles[tile.near], contrast[tile.near], spacing)
         for tile in lit
-        for spot in tile.own[np.argsort(-contrast[tile.own])[: 2 * _PATCHES // len(lit)]]
+        for spot in tile.own[np.argsort(-contrast[tile.own])[: -(-_PATCHES // len(lit))]]
     ]
     if not (patches := [patch for patch in patches if len(patch) > 10]):
         return None

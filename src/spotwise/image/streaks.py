@@ -28,7 +28,14 @@ _VISIBLE = 2.5
 
 
 def find_streaks(
-    window: Window, mask: Array, profiles: Floats, heights: Floats, noise: Floats, spacing: float, *, confirm: bool = True
+    window: Window,
+    mask: Array,
+    profiles: Floats,
+    heights: Floats,
+    noise: Floats,
+    spacing: float,
+    *,
+    confirm: bool = True,
 ) -> tuple[Floats, Booleans]:
     """A (channel, y, x) picture of the streaks over these spots, and which spots have one.
 

@@ -15,6 +15,8 @@ from spotwise.compiled import kernel
 from spotwise.image.picture import OUTSIDE, Window
 from spotwise.model import Array, Booleans, Floats
 
+UNEVEN = 2.0
+"""Glass is uneven as far as its variance is over so many times the noise's."""
 _SECTORS = 8
 _OWN_LIGHT = 0.015
 """Of a spot's height. So much of its own light may lie in its ring, and is not background."""
@@ -99,7 +101,7 @@ def _ring(radius: float, spacing: float) -> tuple[Array, Array]:
     distance = np.hypot(dx, dy)
     sector = np.rint(np.arctan2(dy, dx) / (2 * np.pi) * _SECTORS) % _SECTORS
     sector[(distance <= radius) | (distance > outer)] = np.inf
-    sector[distance <= 0.6 * radius] = _SECTORS
+    sector[distance <= 0.4 * radius + 0.5] = _SECTORS
     order = np.argsort(sector, kind="stable")
     return np.column_stack([dy, dx])[order], np.searchsorted(sector[order], range(_SECTORS + 2))
 

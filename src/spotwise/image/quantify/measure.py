@@ -9,20 +9,22 @@ from spotwise.image.halo import fit_halos
 from spotwise.image.picture import Picture, Window
 from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
+from spotwise.image.smooth import box_sum
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
-from spotwise.image.surround import measure_surround
+from spotwise.image.surround import UNEVEN, measure_surround
 from spotwise.image.tiles import Tile, make_tiles, squares
 from spotwise.model import Array, Booleans, Floats, Pixel, Segments
 from spotwise.threads import in_threads
 
-_BARE, _RIM = int(Pixel.BACKGROUND), int(Pixel.RIM)
+_BARE, _DIRT = int(Pixel.BACKGROUND), int(Pixel.DIRT)
 _HALO_ERROR = 0.1
 """The relative error of the halo that a spot's neighbours cast on it."""
+_RINGING, _JPEG_BLOCK = 0.05, 8
+"""Compressing or resampling a picture moves this share of the light within so many pixels."""
 _ROUNDING = 0.15
 """In grey levels: what is left of rounding in a spot's mean, where no noise dithers it."""
-_UNEVEN, _DIM, _DIM_HALO = 2.0, 2.0, 0.3
-"""Glass is uneven as far as its variance is over `_UNEVEN` times the noise's. A rim is dim where
-its light is under `_DIM` times that unevenness plus `_DIM_HALO` times the halos."""
+_DIM, _DIM_HALO = 2.0, 0.3
+"""Spots' light is dim if it is under so many times the glass's unevenness, plus so much halo."""
 
 
 @dataclass(frozen=True)
@@ -56,23 +58,22 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         net, mask = window.values, tile.cut(segments.mask, pad)
         near = window.local(profiles[tile.near])
         light, tolerances = render(near, heights[tile.near], picture.noise, spacing, net.shape)
-        rasters = (background.level, background.error, background.variance)
-        levels[own], level_variance[own], bare = (
-            background.at(raster, xy[own]) for raster in rasters
-        )
-        levels[own] += background.stripes_at(xy[own])
-        centres = near[: len(own), :2]
-        if halos and halo is not None:
-            y, x, _ = squares(centres, 0, mask.shape)
-            under_spots = halo[:, y, x][..., 0, 0].T
-            levels[own] += under_spots
-            from_others = np.maximum(under_spots - halos.table[0] * heights[own], 0)
-            level_variance[own] += (_HALO_ERROR * from_others) ** 2
+        centres, bare = near[: len(own), :2], background.at(background.variance, xy[own])
         serves = _ring_pixels(picture, background, window, mask, light, halo, bare)
         in_sums = bare * background.sharing
         ring = measure_surround(window, serves, centres, in_sums, float(radius), spacing)
+        levels[own] = background.at(background.level, xy[own]) + background.stripes_at(xy[own])
         levels[own] += ring.offset
-        level_variance[own] += ring.variance + whole_numbers * _ROUNDING**2 * np.exp(-bare)
+        level_variance[own] = background.at(background.error, xy[own]) + ring.variance
+        level_variance[own] += whole_numbers * _ROUNDING**2 * np.exp(-bare)
+        if halos and halo is not None:
+            levels[own] += (cast := _at(halo, centres))
+            from_others = np.maximum(cast - halos.table[0] * heights[own], 0)
+            level_variance[own] += (_HALO_ERROR * from_others) ** 2
+        if picture.for_display:
+            reach = int(radius) + _JPEG_BLOCK
+            around = _at(box_sum(light, reach), centres) / (2 * reach + 1) ** 2
+            level_variance[own] += (_RINGING * around) ** 2
         if len(under := own[streaked[own]]):
             local_noise = np.sqrt(bare[streaked[own]]).clip(picture.least_noise)
             streaks, _ = find_streaks(
@@ -107,6 +108,12 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     )
 
 
+def _at(pictures: Floats, xy: Floats) -> Floats:
+    """(spot, channel): the pixel nearest to each point."""
+    y, x, _ = squares(xy, 0, pictures.shape[1:])
+    return pictures[:, y.ravel(), x.ravel()].T
+
+
 def _ring_pixels(
     picture: Picture,
     background: Background,
@@ -118,12 +125,15 @@ def _ring_pixels(
 ) -> Booleans:
     """The pixels from which to read the local background.
 
-    On uneven glass and among halos, nearness counts for more than purity. So there the dim parts of
-    rims serve too, and a blank site has a whole ring even in a crowded print.
+    On uneven glass and among halos, nearness counts for more than purity. So there the dim edges of
+    spots serve too, and a blank site has a whole ring even in a crowded print.
     """
-    even = _UNEVEN * picture.noise.astype(np.float32) ** 2
+    even = UNEVEN * picture.noise.astype(np.float32) ** 2
     if halo is None and np.mean(variance > even) < 0.25:
         return np.asarray(mask == _BARE)
     excess = background.over(background.variance, window) - even[:, None, None]
-    dim = _DIM * np.sqrt(excess.clip(0)) + (0 if halo is None else _DIM_HALO * halo)
-    return np.asarray((mask == _BARE) | ((mask == _RIM) & (light < dim).all(axis=0)))
+    least = (picture.least_noise * picture.for_display)[:, None, None]
+    dim = _DIM * np.maximum(np.sqrt(excess.clip(0)), least) + (
+        0 if halo is None else _DIM_HALO * halo
+    )
+    return np.asarray((mask == _BARE) | ((mask != _DIRT) & (light < dim).all(axis=0)))

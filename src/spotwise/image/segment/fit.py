@@ -35,7 +35,7 @@ from spotwise.image.segment.patch import (
     WEIGHT,
     gather,
 )
-from spotwise.image.segment.specks import is_speck, is_tiny
+from spotwise.image.segment.specks import is_drop, is_speck, is_tiny
 from spotwise.model import Array, Floats
 
 SIGNIFICANCE, CIRCULARITY = 6, 7
@@ -49,6 +49,8 @@ PATCH = 0.56
 _TEXTURE, _SPILL = np.float32(0.2), np.float32(0.1)
 _OUTLIER = np.float32(1 / 9)
 _TAIL = 5.0
+_ON_SITE = 3.5
+"""Standard deviations of a spot's position."""
 _SHARED = 2.0
 """Neighbouring pixels share noise and texture: about this many count as one."""
 
@@ -72,7 +74,7 @@ def fit_profiles(
 
     `priors` is (spot, 2, 5): the likely offset, radius, edge and bowl, and their spreads.
     `noise` and `heights` are (spot, channel). `local` is (spot, 2): the local background's offset
-    and variance, in the units of the channels' sum. `by_colour` lets a second colour give dust away.
+    and variance, in the units of the channels' sum. `by_colour` lets a second colour betray dust.
     """
     outer = PATCH * spacing + 0.5
     room = int(2 * outer + 2) ** 2 + RUN
@@ -116,6 +118,9 @@ def fit_profiles(
                 first, second = second, first
                 # A speck's scatter must not pass for the spot's, and so excuse it.
                 roughness = _SMOOTHEST if speck else 0.0
+            # A small drop fills so little of the expected disc that all of it can look like dirt.
+            if _fit_outliers(patch, size, first, second, prior, spacing, shared, slopes, system):
+                first, second, roughness = second, first, 0.0
             significance = _fit_height(patch, size, first, _OUTLIER)[0]
         significance /= np.sqrt(1 + texture * (significance / max(first[HEIGHT], 1e-9)) ** 2)
         if not significance >= FOUND:
@@ -128,6 +133,38 @@ def fit_profiles(
         _describe(patch, size, first, profiles[spot], heights[spot])
         if roughness:
             profiles[spot, ROUGHNESS] = roughness
+
+
+@kernel
+def _fit_outliers(
+    patch: Floats,
+    size: int,
+    fit: Floats,
+    other: Floats,
+    prior: Floats,
+    spacing: float,
+    shared: float,
+    slopes: Floats,
+    system: Floats,
+) -> bool:
+    """Fit `other` to the pixels far above a blank `fit`. True if they are a drop on the site."""
+    if fit[HEIGHT] > FOUND:
+        return False
+    _fit_height(patch, size, fit, _OUTLIER)
+    height, count, x, y = np.float32(fit[HEIGHT]), 0, 0.0, 0.0
+    for index in range(size):
+        miss = patch[VALUE, index] - height * patch[MODEL, index]
+        inside = patch[MODEL, index] > 0 and patch[STATE, index] < UNUSED
+        if inside and miss > 3 * np.sqrt(_variance(height, ONE)):
+            count, x, y = count + 1, x + patch[DX, index], y + patch[DY, index]
+    other[X], other[Y], other[RADIUS] = x / count, y / count, np.sqrt(count / np.pi)
+    other[EDGE], other[BOWL] = prior[0, EDGE], 0
+    if not is_drop(other):
+        return False
+    _fit_height(patch, size, other, ZERO)
+    _gauss_newton(patch, size, other, prior, spacing, shared, slopes, system)
+    dx, dy = (other[X] - prior[0, X]) / prior[1, X], (other[Y] - prior[0, Y]) / prior[1, Y]
+    return is_drop(other) and dx * dx + dy * dy < _ON_SITE**2
 
 
 @kernel

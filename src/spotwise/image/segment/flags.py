@@ -19,9 +19,7 @@ _ROUND = 0.6
 """The least ratio of a regular spot's axes."""
 
 
-def spot_flags(
-    profiles: Floats, shares: Floats, prior: Prior, hints: Floats
-) -> Array:
+def spot_flags(profiles: Floats, shares: Floats, prior: Prior, hints: Floats) -> Array:
     dirt, clipped, outside = shares.T
     expected = prior.radius(hints)
     # Much smaller than its neighbours, a spot may well be a speck of dust on a blank site.

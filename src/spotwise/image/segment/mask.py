@@ -15,7 +15,7 @@ _BULK, _TAIL = 0.8, 4.0
 """Sound pixels may have `_TAIL` times the misfit at the quantile `_BULK`."""
 _BRIGHTNESSES = (0.5, 4, 16, 64)
 """In units of noise: the bounds of the classes of pixels that are compared."""
-_SAMPLE = 6000
+_SAMPLE = 4000
 _OWN_TOLERANCE = np.float32(0.1)
 """The share of the tolerance for a spot that is each dye's own: they blur differently."""
 
@@ -53,12 +53,13 @@ def mark_dirt(misfit: Floats, light: Floats, noise: Floats, mask: Array) -> None
     """
     freedom = 9 * len(light)
     suspects = np.flatnonzero(misfit > freedom + _DIRT_SIGMAS * np.sqrt(2 * freedom))
+    if not len(suspects):
+        return
     sample = np.arange(0, misfit.size, 1 + 2 * (misfit.size // (2 * _SAMPLE)))
     misfits, lights = misfit.ravel(), light.reshape(len(light), -1)
-    suspected, sampled = (
-        np.digitize((1 / noise) @ lights[:, pixels], _BRIGHTNESSES) for pixels in (suspects, sample)
-    )
-    for brightness in range(len(_BRIGHTNESSES) + 1):
+    contrasts = ((1 / noise) @ lights.take(pixels, axis=1) for pixels in (suspects, sample))
+    suspected, sampled = (np.searchsorted(_BRIGHTNESSES, contrast) for contrast in contrasts)
+    for brightness in np.unique(suspected):
         usual = np.sort(misfits[sample[sampled == brightness]])
         limit = _TAIL * usual[int(_BULK * len(usual))] if len(usual) >= 50 else 0
         mask.flat[suspects[(suspected == brightness) & (misfits[suspects] > limit)]] = DIRT
@@ -81,7 +82,8 @@ def pixel_misfit(
     only the room that noise needs. That is a Mahalanobis distance, summed over 3 x 3 pixels.
     """
     channels, height, width = net.shape
-    misfit = np.zeros((height, width), np.float32)
+    # The last three rows of single pixels' misfits.
+    misfit, summed = np.zeros((3, width), np.float32), np.zeros((height, width), np.float32)
     sums = np.empty((4, width), np.float32)
     for y in range(height):
         sums[:] = 0
@@ -103,14 +105,13 @@ def pixel_misfit(
         for x in range(width):
             distance = sums[0, x] - sums[1, x] * sums[1, x] / (ONE + sums[2, x])
             # Glass that is darker than the smooth background lies beside a stain, and is clean.
-            misfit[y, x] = distance if sums[3, x] > 0 else ZERO
-    summed = np.zeros((height, width), np.float32)
-    for y in range(1, height - 1):
-        column = sums[0]
-        for x in range(width):
-            column[x] = misfit[y - 1, x] + misfit[y, x] + misfit[y + 1, x]
-        for x in range(width - 2):
-            summed[y, x + 1] = column[x] + column[x + 1] + column[x + 2]
+            misfit[y % 3, x] = distance if sums[3, x] > 0 else ZERO
+        if y >= 2:
+            column, out = sums[0], summed[y - 1, 1:]
+            for x in range(width):
+                column[x] = misfit[0, x] + misfit[1, x] + misfit[2, x]
+            for x in range(width - 2):
+                out[x] = column[x] + column[x + 1] + column[x + 2]
     return summed
 
 

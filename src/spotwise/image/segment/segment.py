@@ -12,7 +12,16 @@ from spotwise.image.profile import COLUMNS, RADIUS, render
 from spotwise.image.segment.clustering import paint_clusters
 from spotwise.image.segment.fit import CIRCULARITY, fit_profiles
 from spotwise.image.segment.flags import disc_shares, may_be_streaked, spot_flags, streak_shares
-from spotwise.image.segment.mask import BACKGROUND, DIRT, RIM, SPOT, mark_dirt, paint_circles, paint_discs, pixel_misfit
+from spotwise.image.segment.mask import (
+    BACKGROUND,
+    DIRT,
+    RIM,
+    SPOT,
+    mark_dirt,
+    paint_circles,
+    paint_discs,
+    pixel_misfit,
+)
 from spotwise.image.segment.noise import fit_noise, noise_sample
 from spotwise.image.segment.typical import (
     Prior,
@@ -22,9 +31,9 @@ from spotwise.image.segment.typical import (
     sample_of,
 )
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
-from spotwise.image.surround import measure_surround
+from spotwise.image.surround import UNEVEN, measure_surround
 from spotwise.image.tiles import Tile, make_tiles
-from spotwise.model import Array, Floats, Grid, Integers, Noise, Segments
+from spotwise.model import Array, Booleans, Floats, Grid, Integers, Noise, Segments
 from spotwise.settings.image import SegmentSettings
 from spotwise.threads import in_threads
 
@@ -44,6 +53,8 @@ class _Slide:
     sites: Floats
     starts: Floats
     hints: Floats
+    unclear: Booleans
+    """Whether the grid was less than sure of a spot there."""
     local: Floats
     """The local background's offset and variance, in the units of the fit."""
     profiles: Floats
@@ -79,7 +90,7 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
     prior, noise = _fit_all(slide, tiles, grid)
     if halos := fit_halos(picture, slide.mask, tiles, slide.profiles, slide.heights, grid.spacing):
         background = estimate_background(picture, slide.mask, tiles, grid.spacing, halos)
-        slide = replace(slide, background=background)
+        slide = replace(slide, background=background, unclear=np.ones_like(slide.unclear))
         prior, noise = _fit_all(slide, tiles, grid)
     streaked = np.zeros(len(slide.sites), bool)
     # Tiles read their neighbours' fits, so those that changed are stored only when all are done.
@@ -100,8 +111,7 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
         extent=extents,
         diameter=2 * (extents if settings.method == "fixed_circle" else profiles[:, RADIUS]),
         circularity=profiles[:, CIRCULARITY],
-        flags=pl.col("flags")
-        | pl.Series(spot_flags(profiles, slide.shares, prior, slide.hints)),
+        flags=pl.col("flags") | pl.Series(spot_flags(profiles, slide.shares, prior, slide.hints)),
         streaked=streaked,
     )
     return Segments(spots, slide.mask, grid.spacing, noise, settings.method == "adaptive_circle")
@@ -132,7 +142,8 @@ def _rough_background(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]
     widths = (2, CIRCULARITY + 1, len(picture.noise), 3)
     unfilled = (np.zeros((len(sites), width), np.float32) for width in widths)
     known = (picture, background, grid.spacing, grid.diameter / 2, sites, starts, hints)
-    return _Slide(*known, *unfilled, mask), tiles
+    unclear = grid.spots["presence"].to_numpy() < 0.9
+    return _Slide(*known, unclear, *unfilled, mask), tiles
 
 
 def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
@@ -148,7 +159,13 @@ def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise
 
 
 def _measure_local(slide: _Slide, tile: Tile, window: Window, spots: Integers) -> None:
-    variance, bare = slide.variance(spots), tile.cut(slide.mask, slide.pad) == BACKGROUND
+    variance = slide.variance(spots)
+    # A clear spot on even glass is fitted the same without it.
+    wanted = slide.unclear[spots] | (variance > UNEVEN * slide.picture.noise**2).any(axis=1)
+    spots, variance = spots[wanted], variance[wanted]
+    if not len(spots):
+        return
+    bare = tile.cut(slide.mask, slide.pad) == BACKGROUND
     xy, in_sums = window.local(slide.starts[spots, :2]), variance * slide.background.sharing
     ring = measure_surround(window, bare, xy, in_sums, slide.radius, slide.spacing)
     scale = 1 / np.sqrt(variance * variance.shape[1])
@@ -255,9 +272,9 @@ def _classify(
         tolerances += STREAK_VARIATION * streaks * (mask == SPOT)
     if halos is not None:
         tolerances += _HALO_TOLERANCE * halos
-    floor = np.square(slide.picture.least_noise)[:, None, None]
-    variance = slide.background.over(slide.background.variance, window)
-    np.maximum(variance, floor, out=variance)
+    variance = slide.background.over(
+        slide.background.variance, window, slide.picture.least_noise**2
+    )
     growth = (noise.gain, np.float32(noise.speckle))
     misfit = pixel_misfit(window.values, window.state, variance, light, tolerances, *growth)
     mark_dirt(misfit, light, pixel_noise, mask)

@@ -22,7 +22,7 @@ _SPECK = 0.45
 
 
 @kernel
-def _is_drop(fit: Floats) -> bool:
+def is_drop(fit: Floats) -> bool:
     """A disc many times as wide as its edge was printed, however small it is for its slide."""
     return bool(fit[RADIUS] > 4 * max(fit[EDGE], 2.0))
 
@@ -30,18 +30,20 @@ def _is_drop(fit: Floats) -> bool:
 @kernel
 def is_tiny(fit: Floats, prior: Floats) -> bool:
     expected, spread = prior[0, RADIUS], prior[1, RADIUS]
-    return not _is_drop(fit) and bool(fit[RADIUS] < min(_SPECK * expected, expected - 2.5 * spread))
+    return not is_drop(fit) and bool(fit[RADIUS] < min(_SPECK * expected, expected - 2.5 * spread))
 
 
 @kernel
-def is_speck(patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats, by_colour: bool) -> bool:
+def is_speck(
+    patch: Floats, size: int, noise: Floats, fit: Floats, prior: Floats, by_colour: bool
+) -> bool:
     """Dust is narrow, soft and peaked, and lies anywhere. A real spot is seldom odd in all ways."""
     narrow = max(prior[0, RADIUS] - fit[RADIUS], 0.0) / prior[1, RADIUS]
     soft = max(fit[EDGE] - prior[0, EDGE], 0.0) / prior[1, EDGE]
     peaked = max(prior[0, BOWL] - fit[BOWL], 0.0) / prior[1, BOWL]
     dx, dy = (fit[X] - prior[0, X]) / prior[1, X], (fit[Y] - prior[0, Y]) / prior[1, Y]
     odd = min(narrow**2, 12.0) + min(soft**2, 12.0) + min(peaked**2, 12.0)
-    if not _is_drop(fit) and odd > 8 and odd + (dx * dx + dy * dy) / 2 > 20:
+    if not is_drop(fit) and odd > 8 and odd + (dx * dx + dy * dy) / 2 > 20:
         return True
     odd += min(dx * dx + dy * dy, 12.0) / 2
     return bool(odd > 4 and by_colour and _has_two_colours(patch, size, noise, fit, prior))
