@@ -1,6 +1,7 @@
 """Distances between genes. Each pair is compared over the samples that both have."""
 
 import numpy as np
+import scipy  # Its subpackages load on first use; `stats` would slow a k-means run by half.
 
 from spotwise.cluster.profiles import centred, unit
 from spotwise.errors import SpotwiseError
@@ -22,6 +23,13 @@ def as_points(values: Floats, distance: Distance) -> Floats:
 
     For a correlation they have length 1 and their dot product is the correlation, whose sign
     `absolute` then ignores. For `BY_LEVEL` they are the values.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
     """
     if distance in BY_SHAPE:
         return unit(centred(ranks(values) if distance == "spearman" else values))
@@ -29,10 +37,17 @@ def as_points(values: Floats, distance: Distance) -> Floats:
     return unit(filled) if distance == "uncentred" else filled
 
 
-def block(rows: Floats, others: Floats, distance: Distance) -> Floats:
+def cross_distances(rows: Floats, others: Floats, distance: Distance) -> Floats:
     """(rows, others): 1 - correlation, or a length scaled up to all the columns.
 
     Genes with too little in common are uncorrelated. With nothing in common their length is NaN.
+
+    Parameters
+    ----------
+    rows, others
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
     """
     if distance == "spearman":
         rows, others, distance = ranks(rows), ranks(others), "pearson"
@@ -50,13 +65,21 @@ def block(rows: Floats, others: Floats, distance: Distance) -> Floats:
 
 
 def pairwise(values: Floats, distance: Distance) -> Floats:
-    """SciPy's condensed matrix. Genes with no length between them are as far apart as any two."""
+    """SciPy's condensed distance matrix. Genes with no sample in common get the largest length.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    distance
+        How two genes are compared.
+    """
     if distance == "spearman":
         values, distance = ranks(values), "pearson"
     result = np.empty(len(values) * (len(values) - 1) // 2)
     done = 0
     for start in range(0, len(values), _ROWS_AT_ONCE):
-        part = block(values[start : start + _ROWS_AT_ONCE], values[start:], distance)
+        part = cross_distances(values[start : start + _ROWS_AT_ONCE], values[start:], distance)
         for index, row in enumerate(part):
             later = row[index + 1 :]
             result[done : done + len(later)] = later
@@ -66,8 +89,18 @@ def pairwise(values: Floats, distance: Distance) -> Floats:
     return result
 
 
-def refuse_quadratic(rows: int, bytes_a_pair: float, method: str) -> None:
-    """Raise if `bytes_a_pair` for each unordered pair of rows comes to more than `MAX_BYTES`."""
+def check_pairwise_memory(rows: int, bytes_a_pair: float, method: str) -> None:
+    """Raise if a table of all pairs would take more than `MAX_BYTES`.
+
+    Parameters
+    ----------
+    rows
+        The number of genes.
+    bytes_a_pair
+        What the method needs for each unordered pair.
+    method
+        Its name, for the message.
+    """
     needed = rows * (rows - 1) / 2 * bytes_a_pair
     if needed > MAX_BYTES:
         raise SpotwiseError(
@@ -78,18 +111,14 @@ def refuse_quadratic(rows: int, bytes_a_pair: float, method: str) -> None:
 
 
 def ranks(values: Floats) -> Floats:
-    """Each row's values as ranks from 1. Ties share their mean rank, and gaps stay."""
-    # SciPy's rankdata takes a second to import.
-    order = np.argsort(values, axis=1)
-    rising, places = np.take_along_axis(values, order, axis=1), np.arange(values.shape[1])
-    starts = np.ones(values.shape, bool)
-    starts[:, 1:] = rising[:, 1:] != rising[:, :-1]
-    first = np.maximum.accumulate(np.where(starts, places, 0), axis=1)
-    ends = np.where(np.roll(starts, -1, axis=1), places, len(places))
-    last = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
-    result = np.empty(values.shape)
-    np.put_along_axis(result, order, (first + last) / 2 + 1, axis=1)
-    return np.where(np.isnan(values), np.nan, result)
+    """Each row's values as ranks from 1. Ties share their mean rank, and gaps stay.
+
+    Parameters
+    ----------
+    values
+        (genes, samples), with NaN where a value is missing.
+    """
+    return np.asarray(scipy.stats.rankdata(values, axis=1, nan_policy="omit"))
 
 
 def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -> Floats:
@@ -100,9 +129,7 @@ def _lengths(rows: Floats, others: Floats, distance: Distance, complete: bool) -
     if distance == "euclidean":
         sums = np.maximum(x**2 @ has_y + has_x @ y**2 - 2 * (x @ y), 0)
     else:
-        from scipy.spatial.distance import cdist
-
-        sums = cdist(x, y.T, "cityblock")
+        sums = scipy.spatial.distance.cdist(x, y.T, "cityblock")
         if not complete:
             sums = np.maximum(sums - np.abs(x) @ (1 - has_y) - (1 - has_x) @ np.abs(y), 0)
     if not complete:
