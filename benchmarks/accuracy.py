@@ -15,6 +15,8 @@ from spotwise.settings.image import SegmentSettings
 from spotwise.simulate.slide import CONDITIONS, SimulatedSlide, SlideSpec, simulate_slide
 
 METHODS = get_args(SegmentSettings.model_fields["method"].annotation)
+FLATTERING = ("saturated", "dyes_apart")
+"""The usual method has no answer to these, so they say little of a typical slide."""
 HEADER = ("condition", "located", "measured", "RMS", "over usual", "slope", "95% coverage")
 
 
@@ -73,3 +75,6 @@ def _rows(scores: dict[str, Score | None], usual: dict[str, Score | None]) -> It
         ]
     mean = f"{geometric_mean(ratios.values()):.2f}" if ratios else ""
     yield [f"geometric mean, {len(ratios)} of {len(usual)}", "", "", "", mean, "", ""]
+    if typical := [ratio for name, ratio in ratios.items() if name not in FLATTERING]:
+        title = "the same, without saturation and shifted dyes"
+        yield [title, "", "", "", f"{geometric_mean(typical):.2f}", "", ""]

@@ -64,6 +64,11 @@ def run(options: Options) -> None:
         around = pixels[squares(xy, 13, shape)[:2]].reshape(len(xy), -1)
         np.ma.median(np.ma.masked_greater(around, 1500), axis=1)
 
+    def rings() -> None:
+        down, across, away = squares(xy, 10, shape)
+        sectors = np.ones((8, away[0].size), np.float32)
+        (pixels[down, across] * (cells[down, across] > 0)).reshape(len(xy), -1) @ sectors.T
+
     # The last number is how often a run on two channels does that work.
     stand_ins: list[tuple[str, str, Callable[[], object], float]] = [
         ("interpolation", "ndimage.shift", lambda: ndimage.shift(pixels, 0.3, order=1), 10),
@@ -73,6 +78,7 @@ def run(options: Options) -> None:
         ("rendering", "numpy.add.at", render, 8),
         ("discs", "draw.disk", lambda: [draw.disk(at, 5) for at in xy[:_SAMPLE]], 4 * each),
         ("dirt", "ndimage.uniform_filter", lambda: ndimage.uniform_filter(pixels**2 / 3, 3), 4),
+        ("rings", "numpy", rings, 3),
         ("streaks", "transform.radon", project, 0.05 * each),
         ("weighted sums", "numpy", lambda: (pixels[y, x] * _disc(distance)).sum(axis=(1, 2)), 10),
         ("GenePix's medians", "numpy.ma.median", describe, 2),

@@ -167,9 +167,11 @@ def test_a_spot_pared_to_a_bar_is_irregular(simulated):
     chosen = slide.truth.filter(pl.col("green") > 4000, pl.col("red") > 4000).head(8)
 
     def pare(dye, pixels):
-        for x, y in chosen.select(pl.col("x", "y").round().cast(int)).rows():
+        for x, y, glass in chosen.select(
+            pl.col("x", "y", f"{dye}_background").round().cast(int)
+        ).rows():
             for rows in (slice(y - 6, y - 1), slice(y + 2, y + 7)):
-                pixels[rows, x - 6 : x + 7] = np.median(pixels[y - 8 : y - 6, x - 8 : x - 6])
+                pixels[rows, x - 6 : x + 7] = glass
         return pixels
 
     spots = extract(with_pixels(slide.scan, pare), slide.layout)

@@ -279,7 +279,8 @@ def _cell_statistics(
             out[0, top // cell, left // cell] = count if variance > 0 else 1e-6
             out[1, top // cell, left // cell] = mean
             out[2, top // cell, left // cell] = variance
-            if count > 12 and variance > 0:
+            # Only cells with a spot in them count, since a label is smoother than glass.
+            if count > 12 and size < (bottom - top) * (right - left) and variance > 0:
                 area = values[top:bottom, left:right], bare[top:bottom, left:right]
                 _add_pairs(
                     *area, float(mean), float(variance), float(high - mean), float(count), pairs
@@ -312,6 +313,7 @@ def _add_pairs(
         pairs[axis, 1] += squares
 
 
+# Compiled: it is a second pass over the cells of `_cell_statistics`.
 @kernel
 def _sum_lines(
     values: Floats,

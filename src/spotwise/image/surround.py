@@ -22,18 +22,28 @@ _OWN_LIGHT = 0.015
 """Of a spot's height. So much of its own light may lie in its ring, and is not background."""
 _UNDER_SPOT = 0.5
 """The variance of the background under a spot about its ring's mean, over that of a sector."""
+_GRAIN = 2.0
+"""The same, in addition, for texture that covers the slide. A slope or a neighbour's halo is the
+same under a spot as round it, but a mottle has peaks of its own there."""
+_MOST_SHARED = 0.9
+"""Eight sectors cannot show a closer correlation between two channels."""
+_WINSORISED = 0.45
+"""What winsorising leaves of the usual scatter of eight sectors. It is 0.49 for independent pixels,
+and less here since a sector's edge pixels share their noise with fewer."""
 _CHANCE = 9.0
 """A squared offset of up to this many times its variance is put down to noise."""
 
 
 @dataclass(frozen=True)
 class Surround:
-    """Both are (spot, channel), and both are nearly zero on even glass."""
+    """The first two are (spot, channel). All are nearly zero on even glass."""
 
     offset: Floats
     """To be added to the smooth background."""
     variance: Floats
     """What texture adds to the variance of the background under the spot."""
+    covariance: Floats
+    """(spot,): the part of that which the first two channels share, and their ratio may cancel."""
 
 
 def measure_surround(
@@ -72,13 +82,22 @@ def measure_surround(
     scatter = (seen * (means - offset[:, None]) ** 2 / noise).sum(axis=1)
     excess = (scatter - np.maximum(sectors - 1, 0)) * error * (sectors > 1)
     # Eight sectors can agree by luck, so no spot has less texture than is usual hereabouts.
-    texture = np.maximum(excess - sectors * error, _usual(excess))
+    usual = _usual(excess + trim * (1 / _WINSORISED - 1) * scatter * error)
+    texture = np.maximum(excess - sectors * error, usual)
     offset, error = _pooled(means, seen / (noise + texture[:, None]))
     # A Wiener filter: the offset counts as far as the background can be uneven at this scale.
     power = texture + np.maximum(offset**2 - _CHANCE * error, _usual(offset**2 - 0.7 * error))
     gain = power / (power + error) * (sectors > 0)
-    unknown = _UNDER_SPOT * texture + gain * error
-    return Surround(*(np.ascontiguousarray(a.T, np.float32) for a in (gain * offset, unknown)))
+    from_texture = _UNDER_SPOT * texture + _GRAIN * usual
+    covariance = np.zeros(len(xy), np.float32)
+    if len(means) > 1:
+        first, second = (seen * (means - offset[:, None]))[:2]
+        both, apart = (first * second).sum(axis=0), (first**2).sum(axis=0) * (second**2).sum(axis=0)
+        correlation = (both / np.sqrt(np.maximum(apart, 1e-30))).clip(0, _MOST_SHARED)
+        covariance[:] = correlation * np.sqrt(from_texture[0] * from_texture[1])
+    parts = (gain * offset, from_texture + gain * error)
+    offsets, variances = (np.ascontiguousarray(part.T, np.float32) for part in parts)
+    return Surround(offsets, variances, covariance)
 
 
 def _pooled(means: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from spotwise.threads import in_threads
 _BARE, _DIRT = int(Pixel.BACKGROUND), int(Pixel.DIRT)
 _HALO_ERROR = 0.1
 """The relative error of the halo that a spot's neighbours cast on it."""
-_RINGING, _JPEG_BLOCK = 0.05, 8
+_RINGING, _JPEG_BLOCK = 0.04, 8
 """Compressing or resampling a picture moves this share of the light within so many pixels."""
 _ROUNDING = 0.15
 """In grey levels: what is left of rounding in a spot's mean, where no noise dithers it."""
@@ -35,6 +35,8 @@ class Measurements:
     """Unbiased, so noise can make it negative."""
     error: Floats
     background: Floats
+    covariance: Floats
+    """(spot,): of the errors of the first two channels."""
     usable: Floats
     """(spot,): the share of the spot that is clean and on the picture."""
 
@@ -52,6 +54,7 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     pad = int(1.2 * spacing) + 2
     estimates = np.empty((len(xy), 3, channels), np.float32)
     levels, level_variance = np.empty((2, *heights.shape), np.float32)
+    covariance = np.empty(len(xy), np.float32)
 
     def measure(tile: Tile) -> None:
         (window, halo), own = background.net(picture, tile, pad), tile.own
@@ -64,6 +67,7 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         ring = measure_surround(window, serves, centres, in_sums, float(radius), spacing)
         levels[own] = background.at(background.level, xy[own]) + background.stripes_at(xy[own])
         levels[own] += ring.offset
+        covariance[own] = ring.covariance
         level_variance[own] = background.at(background.error, xy[own]) + ring.variance
         level_variance[own] += whole_numbers * _ROUNDING**2 * np.exp(-bare)
         if halos and halo is not None:
@@ -103,9 +107,8 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     kept = 1 - 0.514 * edge * radius / (radius**2 + edge**2 / 5) if segments.shaped else 1
     signal, variance = estimates[:, 0] / kept, estimates[:, 1] / kept**2
     levels[np.isnan(signal)] = np.nan
-    return Measurements(
-        signal, np.sqrt(variance + level_variance), levels, estimates[:, 2, 0].copy()
-    )
+    error = np.sqrt(variance + level_variance)
+    return Measurements(signal, error, levels, covariance, estimates[:, 2, 0].copy())
 
 
 def _at(pictures: Floats, xy: Floats) -> Floats:

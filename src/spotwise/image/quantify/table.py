@@ -30,7 +30,9 @@ def quantify_spots(picture: Picture, segments: Segments) -> pl.DataFrame:
     columns |= {f"{name}_background": measured.background[:, c] for c, name in enumerate(names)}
     if names[:2] == ["red", "green"]:
         columns["log2_ratio"] = np.log2(signals[:, 0] / signals[:, 1])
-        columns["log2_ratio_se"] = np.hypot(*(errors / signals)[:, :2].T) / np.float32(np.log(2))
+        shared = 2 * measured.covariance / signals[:, 0] / signals[:, 1]
+        variance = np.square(errors / signals)[:, :2].sum(axis=1) - shared
+        columns["log2_ratio_se"] = np.sqrt(variance) / np.float32(np.log(2))
     columns |= {f"{name}_se": errors[:, c] for c, name in enumerate(names)}
 
     # Positions are given midway between the dyes.
