@@ -37,8 +37,8 @@ def _colour(rng: Generator, typical: float, spread: float = 1.0) -> Floats:
 def _flakes(rng: Generator, light: Floats) -> None:
     """Flat and sharp-edged, from a pixel to half a spot."""
     for y, x in rng.uniform(0, _SIZE, (_SPOTS // 2, 2)):
-        axes = np.minimum(rng.lognormal(0.5, 0.45, 2), 4.5) + 0.3
-        rows, columns = draw.ellipse(y, x, *axes, light.shape[1:], rng.uniform(0, np.pi))
+        down, across = np.minimum(rng.lognormal(0.5, 0.45, 2), 4.5) + 0.3
+        rows, columns = draw.ellipse(y, x, down, across, light.shape[1:], rng.uniform(0, np.pi))
         light[:, rows, columns] += _colour(rng, 5000)
 
 

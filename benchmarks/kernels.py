@@ -31,7 +31,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def _disc(distance: Floats, radius: float = 4.5, edge: float = 1.2) -> Floats:
     u = np.clip((radius - distance) / edge, -1, 1)
-    return 0.5 + 0.25 * u * (3 - u * u)
+    return np.asarray(0.5 + 0.25 * u * (3 - u * u))
 
 
 def run(options: Options) -> None:
@@ -49,7 +49,7 @@ def run(options: Options) -> None:
         for patch in pixels[y[:_SAMPLE], x[:_SAMPLE]] - np.median(coarse):
 
             def misfit(p: Floats, patch: Floats = patch) -> Floats:
-                return (p[0] * _disc(np.hypot(dx - p[1], dy - p[2]), p[3]) - patch).ravel() / 150
+                return np.ravel(p[0] * _disc(np.hypot(dx - p[1], dy - p[2]), p[3]) - patch) / 150
 
             optimize.least_squares(misfit, [patch[8, 8], 0, 0, 4.5], loss="cauchy", max_nfev=8)
 

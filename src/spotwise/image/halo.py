@@ -112,7 +112,7 @@ def fit_halos(
 def _basis(past_edge: Floats) -> Floats:
     """The exponentials along a new first axis, at distances in spacings. They end at zero."""
     widths = _WIDTHS.reshape(-1, *[1] * past_edge.ndim)
-    return np.exp(-past_edge.clip(_NEAREST, _REACH) / widths) - np.exp(-_REACH / widths)
+    return np.asarray(np.exp(-past_edge.clip(_NEAREST, _REACH) / widths) - np.exp(-_REACH / widths))
 
 
 def _patch(

@@ -64,7 +64,7 @@ def _spectra(tiles: Floats) -> Floats:
     frequency = np.hypot(fft.fftfreq(height)[:, None], fft.fftfreq(width))
     spectra *= (np.sqrt(frequency) * np.exp(-((frequency / 0.22) ** 2))).astype(np.float32)
     for spectrum in spectra:
-        spectrum *= 1 / max(np.linalg.norm(spectrum), 1e-20)
+        spectrum *= 1 / max(float(np.linalg.norm(spectrum)), 1e-20)
     return np.asarray(spectra)
 
 

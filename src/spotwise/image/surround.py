@@ -36,14 +36,16 @@ _CHANCE = 9.0
 
 @dataclass(frozen=True)
 class Surround:
-    """The first two are (spot, channel). All are nearly zero on even glass."""
+    """All but the last are (spot, channel), and all are nearly zero on even glass."""
 
     offset: Floats
     """To be added to the smooth background."""
     variance: Floats
     """What texture adds to the variance of the background under the spot."""
+    grain: Floats
+    """The part of `variance` that is due to texture all over the slide."""
     covariance: Floats
-    """(spot,): the part of that which the first two channels share, and their ratio may cancel."""
+    """(spot,): the part which the first two channels share, and their ratio may cancel."""
 
 
 def measure_surround(
@@ -95,9 +97,9 @@ def measure_surround(
         both, apart = (first * second).sum(axis=0), (first**2).sum(axis=0) * (second**2).sum(axis=0)
         correlation = (both / np.sqrt(np.maximum(apart, 1e-30))).clip(0, _MOST_SHARED)
         covariance[:] = correlation * np.sqrt(from_texture[0] * from_texture[1])
-    parts = (gain * offset, from_texture + gain * error)
-    offsets, variances = (np.ascontiguousarray(part.T, np.float32) for part in parts)
-    return Surround(offsets, variances, covariance)
+    parts = (gain * offset, from_texture + gain * error, _GRAIN * usual + np.zeros_like(offset))
+    offsets, variances, grain = (np.ascontiguousarray(part.T, np.float32) for part in parts)
+    return Surround(offsets, variances, grain, covariance)
 
 
 def _pooled(means: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -73,8 +73,9 @@ def fit_profiles(
     """Fit the spots at `sites` in a window, from the blobs at `starts` (x, y, radius).
 
     `priors` is (spot, 2, 5): the likely offset, radius, edge and bowl, and their spreads.
-    `noise` and `heights` are (spot, channel). `local` is (spot, 2): the local background's offset
-    and variance, in the units of the channels' sum. `by_colour` lets a second colour betray dust.
+    `noise` and `heights` are (spot, channel). `local` is (spot, 3), in the units of the channels'
+    sum: the local background's offset, its variance, and the part of that from slopes and halos.
+    `by_colour` lets a second colour betray dust.
     """
     outer = PATCH * spacing + 0.5
     room = int(2 * outer + 2) ** 2 + RUN
@@ -84,7 +85,7 @@ def fit_profiles(
     for spot in range(len(sites)):
         prior = priors[spot]
         size = gather(net, state, noise[spot], sites[spot], starts[spot], outer, patch)
-        offset, texture = local[spot]
+        offset, texture, slopes_and_halos = local[spot]
         for index in range(size):
             patch[VALUE, index] -= offset
         for index in range(5):
@@ -92,8 +93,8 @@ def fit_profiles(
         first[X], first[Y] = starts[spot, 0] - sites[spot, 0], starts[spot, 1] - sites[spot, 1]
         first[RADIUS] = min(first[RADIUS], starts[spot, RADIUS])
         _fit_height(patch, size, first, ZERO)
-        # An uneven background does not average away, so it makes more pixels count as one.
-        unevenness = texture / _variance(np.float32(first[HEIGHT]), HALF)
+        # A slope or a halo does not average away, so it makes more pixels count as one.
+        unevenness = slopes_and_halos / _variance(np.float32(first[HEIGHT]), HALF)
         shared = _SHARED + np.pi * prior[0, RADIUS] ** 2 * unevenness
         _gauss_newton(patch, size, first, prior, spacing, shared, slopes, system)
         significance, outliers = _fit_height(patch, size, first, _OUTLIER)

@@ -56,7 +56,7 @@ class _Slide:
     unclear: Booleans
     """Whether the grid was less than sure of a spot there."""
     local: Floats
-    """The local background's offset and variance, in the units of the fit."""
+    """The local background's offset, its variance, and that less the grain; in the fit's units."""
     profiles: Floats
     heights: Floats
     shares: Floats
@@ -139,11 +139,11 @@ def _rough_background(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]
     paint_discs(starts[:, :2].copy(), np.full(len(sites), clearance, np.float32), RIM, mask)
     background = estimate_background(picture, mask, tiles, grid.spacing)
     hints = neighbour_hints(grid.spots, grid.diameter)
-    widths = (2, CIRCULARITY + 1, len(picture.noise), 3)
-    unfilled = (np.zeros((len(sites), width), np.float32) for width in widths)
-    known = (picture, background, grid.spacing, grid.diameter / 2, sites, starts, hints)
+    widths = (3, CIRCULARITY + 1, len(picture.noise), 3)
+    local, profiles, heights, shares = (np.zeros((len(sites), n), np.float32) for n in widths)
     unclear = grid.spots["presence"].to_numpy() < 0.9
-    return _Slide(*known, unclear, *unfilled, mask), tiles
+    known = (picture, background, grid.spacing, grid.diameter / 2, sites, starts, hints, unclear)
+    return _Slide(*known, local, profiles, heights, shares, mask), tiles
 
 
 def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
@@ -170,7 +170,8 @@ def _measure_local(slide: _Slide, tile: Tile, window: Window, spots: Integers) -
     ring = measure_surround(window, bare, xy, in_sums, slide.radius, slide.spacing)
     scale = 1 / np.sqrt(variance * variance.shape[1])
     slide.local[spots, 0] = (ring.offset * scale).sum(axis=1)
-    slide.local[spots, 1] = (np.sqrt(ring.variance) * scale).sum(axis=1) ** 2
+    for column, part in ((1, ring.variance), (2, ring.variance - ring.grain)):
+        slide.local[spots, column] = (np.sqrt(part.clip(0)) * scale).sum(axis=1) ** 2
 
 
 def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
