@@ -13,6 +13,7 @@ BENCHMARKS = (
     "dirt",
     "real_scans",
     "replicates",
+    "hard_slides",
     "speed",
     "kernels",
     "scaling",
