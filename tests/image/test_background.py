@@ -43,6 +43,20 @@ def test_a_halo_is_not_its_neighbours_signal(simulated):
     assert share(spots.filter(pl.col("red_true") > 600), flagged("not_found")) < 0.05
 
 
+def test_stain_that_bleeds_from_a_dark_spot_is_not_its_background():
+    rng = np.random.default_rng(0)
+    pixels, (y, x) = rng.normal(1000, 30, (280, 280)), np.mgrid[:280, :280]
+    bleeding = [(2, 3), (5, 9), (9, 2), (11, 11)]
+    for row, column in np.ndindex(14, 14):
+        past_edge = np.hypot(y - 36 - 16 * row, x - 36 - 16 * column) - 4.5
+        height, halo = (8000, 0.5) if (row, column) in bleeding else (rng.uniform(500, 8000), 0.15)
+        pixels += height * np.where(past_edge < 0, 1, halo * np.exp(-past_edge.clip(0) / 4))
+    scan = Scan((Channel("signal", pixels.astype(np.uint16)),))
+    spots = extract(scan, grid_settings=GridSettings(blocks="1x1", spots="14x14"))
+    dark = spots[[14 * row + column for row, column in bleeding]]
+    assert dark["signal"].to_list() == pytest.approx([8000] * 4, rel=0.15)
+
+
 @pytest.mark.parametrize("texture", [{"blotches": 0.15, "mottle": 0.08}, {"stripes": 0.15}])
 def test_blank_sites_on_a_textured_background_are_not_found(simulated, texture):
     spots = beside_truth(simulated(blank=0.4, **texture, **ONE_BLOCK))

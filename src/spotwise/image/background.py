@@ -46,9 +46,9 @@ class Background:
     def at(self, raster: Floats, xy: Floats) -> Floats:
         """(spot, channel): a raster interpolated at these points."""
         cells = (xy[:, 1::-1].T + 0.5) / self.cell - 0.5
-        values = [
-            ndimage.map_coordinates(plane, cells, order=1, mode="nearest") for plane in raster
-        ]
+        values = in_threads(
+            lambda plane: ndimage.map_coordinates(plane, cells, order=1, mode="nearest"), raster
+        )
         return np.column_stack(values)
 
     def stripes_at(self, xy: Floats) -> Floats:

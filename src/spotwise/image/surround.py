@@ -6,7 +6,7 @@ random-effects meta-analysis (DerSimonian and Laird 1986): the scatter that nois
 is the texture, by which the background under the spot is uncertain.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -67,24 +67,19 @@ def measure_surround(
         Of the slide's typical spot, and between nearest spots, in pixels.
     """
     # The last sector is the middle of the spot itself.
-    sums = np.zeros((len(window.values) + 1, _SECTORS + 1, len(xy)), np.float32)
+    out = np.zeros((len(window.values) + 1, _SECTORS + 1, len(xy)), np.float32)
     bare = bare & (window.state < OUTSIDE)
-    _sum_sectors(window.values, bare, np.rint(xy).astype(np.int64), *_ring(radius, spacing), sums)
-    counts, means = sums[0, :-1], sums[1:] / np.maximum(sums[0], 1)
-    own, means, seen = means[:, -1], means[:, :-1], counts > 0
-    sectors = seen.sum(axis=0, dtype=np.float32)
-    # Winsorised, so that a speck in one sector counts for nothing.
-    ranked, spots = np.sort(np.where(seen, means, np.inf), axis=1), np.arange(len(xy))
-    trim = (sectors > _SECTORS // 2).astype(int)
-    low, high = ranked[:, trim, spots], ranked[:, sectors.astype(int) - 1 - trim, spots]
-    means = np.where(seen, np.minimum(np.maximum(means, low[:, None]), high[:, None]), 0)
+    _sector_means(window.values, bare, np.rint(xy).astype(np.int64), *_ring(radius, spacing), out)
+    counts, means, own = out[0, :-1], out[1:, :-1], out[1:, -1]
+    seen = (counts > 0).astype(np.float32)
+    sectors = seen.sum(axis=0)
 
     noise = variance.T[:, None] / np.maximum(counts, 1) + (_OWN_LIGHT * own[:, None]) ** 2
     offset, error = _pooled(means, seen / noise)
     scatter = (seen * (means - offset[:, None]) ** 2 / noise).sum(axis=1)
     excess = (scatter - np.maximum(sectors - 1, 0)) * error * (sectors > 1)
     # Eight sectors can agree by luck, so no spot has less texture than is usual hereabouts.
-    usual = _usual(excess + trim * (1 / _WINSORISED - 1) * scatter * error)
+    usual = _usual(excess + (sectors > _SECTORS // 2) * (1 / _WINSORISED - 1) * scatter * error)
     texture = np.maximum(excess - sectors * error, usual)
     offset, error = _pooled(means, seen / (noise + texture[:, None]))
     # A Wiener filter: the offset counts as far as the background can be uneven at this scale.
@@ -100,6 +95,27 @@ def measure_surround(
     parts = (gain * offset, from_texture + gain * error, _GRAIN * usual + np.zeros_like(offset))
     offsets, variances, grain = (np.ascontiguousarray(part.T, np.float32) for part in parts)
     return Surround(offsets, variances, grain, covariance)
+
+
+def without_spill(ring: Surround, halo: Floats) -> Surround:
+    """Leave out of the local background what may be the spot's own light.
+
+    Where spots have halos, one spills far more than another: a stain bleeds from the darkest. That
+    lifts a whole ring, just as a smear does. So an offset is shared between glass and spot by
+    their variances, and the spot's share adds to the error.
+
+    Parameters
+    ----------
+    ring
+        What `measure_surround` found.
+    halo
+        (spot, channel): each spot's fitted halo at its edge. A real one differs by about as much.
+    """
+    # The median of a squared normal deviate is 0.455 times its variance.
+    glass = _usual(ring.offset.T**2).T / 0.455
+    share = halo**2 / np.maximum(halo**2 + glass, 1e-30)
+    spill = (share * ring.offset).clip(0, np.sqrt(_CHANCE) * halo).astype(np.float32)
+    return replace(ring, offset=ring.offset - spill, variance=ring.variance + spill**2)
 
 
 def _pooled(means: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -129,10 +145,13 @@ def _ring(radius: float, spacing: float) -> tuple[Array, Array]:
 
 # Compiled: with numpy's indexing, a run takes 1.3 times as long.
 @kernel
-def _sum_sectors(
-    net: Floats, bare: Booleans, xy: Array, steps: Array, starts: Array, sums: Floats
+def _sector_means(
+    net: Floats, bare: Booleans, xy: Array, steps: Array, starts: Array, out: Floats
 ) -> None:
-    """Fill `sums` (1 + channel, sector, spot) with the count of pixels, then each channel's sum."""
+    """Fill `out` (1 + channel, sector, spot) with the count of pixels, then each channel's mean.
+
+    The ring's means are winsorised, so that a speck in one sector counts for nothing.
+    """
     channels, height, width = net.shape
     values, counted = net.reshape(channels, height * width), bare.ravel()
     jumps, reach = steps[:, 0] * width + steps[:, 1], np.abs(steps).max()
@@ -148,9 +167,21 @@ def _sum_sectors(
                 at = np.uint32(y * width + x + jumps[index])
                 pixels[size] = at
                 size += np.uint64(middle | counted[at])
-            sums[0, sector, spot] = size
+            out[0, sector, spot] = size
             for channel in range(channels):
                 total = np.float32(0)
                 for index in range(size):
                     total += values[channel, pixels[index]]
-                sums[1 + channel, sector, spot] = total
+                out[1 + channel, sector, spot] = total / max(np.float32(size), np.float32(1))
+        for channel in range(1, channels + 1):
+            lowest = low = np.float32(np.inf)
+            highest = high = np.float32(-np.inf)
+            seen = 0
+            for sector in range(_SECTORS):
+                if out[0, sector, spot] > 0:
+                    mean, seen = out[channel, sector, spot], seen + 1
+                    lowest, low = min(lowest, mean), min(low, max(lowest, mean))
+                    highest, high = max(highest, mean), max(high, min(highest, mean))
+            for sector in range(_SECTORS if seen > _SECTORS // 2 else 0):
+                if out[0, sector, spot] > 0:
+                    out[channel, sector, spot] = min(max(out[channel, sector, spot], low), high)

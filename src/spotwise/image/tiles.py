@@ -30,7 +30,7 @@ class Tile:
         spans = [(span.start - pad, span.stop + pad) for span in (self.rows, self.columns)]
         inside = mask[max(spans[0][0], 0) : spans[0][1], max(spans[1][0], 0) : spans[1][1]]
         missing = [(max(-a, 0), max(b - n, 0)) for (a, b), n in zip(spans, mask.shape, strict=True)]
-        return np.pad(inside, missing, "edge") if np.any(missing) else inside.copy()
+        return np.pad(inside, missing, "edge") if any(map(any, missing)) else inside.copy()
 
 
 def cell_side(spacing: float) -> int:

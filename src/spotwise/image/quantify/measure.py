@@ -11,7 +11,7 @@ from spotwise.image.profile import EDGE, RADIUS, profiles_of, render
 from spotwise.image.quantify.estimate import Scene, estimate_spots
 from spotwise.image.smooth import box_sum
 from spotwise.image.streaks import STREAK_VARIATION, find_streaks
-from spotwise.image.surround import UNEVEN, measure_surround
+from spotwise.image.surround import UNEVEN, measure_surround, without_spill
 from spotwise.image.tiles import Tile, make_tiles, squares
 from spotwise.model import Array, Booleans, Floats, Pixel, Segments
 from spotwise.threads import in_threads
@@ -53,7 +53,10 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
     whole_numbers = np.array([c.pixels.dtype.kind == "u" for c in picture.scan.channels])
     pad = int(1.2 * spacing) + 2
     estimates = np.empty((len(xy), 3, channels), np.float32)
-    levels, level_variance = np.empty((2, *heights.shape), np.float32)
+    pixel_variance = background.at(background.variance, xy)
+    levels = background.at(background.level, xy) + background.stripes_at(xy)
+    level_variance = background.at(background.error, xy)
+    level_variance += whole_numbers * _ROUNDING**2 * np.exp(-pixel_variance)
     covariance = np.empty(len(xy), np.float32)
 
     def measure(tile: Tile) -> None:
@@ -61,15 +64,15 @@ def measure_spots(picture: Picture, segments: Segments) -> Measurements:
         net, mask = window.values, tile.cut(segments.mask, pad)
         near = window.local(profiles[tile.near])
         light, tolerances = render(near, heights[tile.near], picture.noise, spacing, net.shape)
-        centres, bare = near[: len(own), :2], background.at(background.variance, xy[own])
+        centres, bare = near[: len(own), :2], pixel_variance[own]
         serves = _ring_pixels(picture, background, window, mask, light, halo, bare)
         in_sums = bare * background.sharing
         ring = measure_surround(window, serves, centres, in_sums, float(radius), spacing)
-        levels[own] = background.at(background.level, xy[own]) + background.stripes_at(xy[own])
+        if halos:
+            ring = without_spill(ring, halos.table[0] * heights[own])
         levels[own] += ring.offset
         covariance[own] = ring.covariance
-        level_variance[own] = background.at(background.error, xy[own]) + ring.variance
-        level_variance[own] += whole_numbers * _ROUNDING**2 * np.exp(-bare)
+        level_variance[own] += ring.variance
         if halos and halo is not None:
             levels[own] += (cast := _at(halo, centres))
             from_others = np.maximum(cast - halos.table[0] * heights[own], 0)

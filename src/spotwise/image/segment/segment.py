@@ -48,6 +48,8 @@ class _Slide:
 
     picture: Picture
     background: Background
+    variance: Floats
+    """Of a bare pixel at each site, in each channel."""
     spacing: float
     radius: float
     sites: Floats
@@ -69,10 +71,6 @@ class _Slide:
     def window(self, tile: Tile) -> tuple[Window, Floats | None]:
         return self.background.net(self.picture, tile, self.pad)
 
-    def variance(self, spots: Integers) -> Floats:
-        """Of a bare pixel at these spots, in each channel."""
-        return self.background.at(self.background.variance, self.sites[spots])
-
 
 def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Segments:
     """Fit each spot's profile, and class every pixel as background, rim, spot or dirt.
@@ -90,7 +88,9 @@ def segment_spots(picture: Picture, grid: Grid, settings: SegmentSettings) -> Se
     prior, noise = _fit_all(slide, tiles, grid)
     if halos := fit_halos(picture, slide.mask, tiles, slide.profiles, slide.heights, grid.spacing):
         background = estimate_background(picture, slide.mask, tiles, grid.spacing, halos)
-        slide = replace(slide, background=background, unclear=np.ones_like(slide.unclear))
+        variance = background.at(background.variance, slide.sites)
+        unclear = np.ones_like(slide.unclear)
+        slide = replace(slide, background=background, variance=variance, unclear=unclear)
         prior, noise = _fit_all(slide, tiles, grid)
     streaked = np.zeros(len(slide.sites), bool)
     # Tiles read their neighbours' fits, so those that changed are stored only when all are done.
@@ -142,8 +142,9 @@ def _rough_background(picture: Picture, grid: Grid) -> tuple[_Slide, list[Tile]]
     widths = (3, CIRCULARITY + 1, len(picture.noise), 3)
     local, profiles, heights, shares = (np.zeros((len(sites), n), np.float32) for n in widths)
     unclear = grid.spots["presence"].to_numpy() < 0.9
-    known = (picture, background, grid.spacing, grid.diameter / 2, sites, starts, hints, unclear)
-    return _Slide(*known, local, profiles, heights, shares, mask), tiles
+    variance = background.at(background.variance, sites)
+    known = (picture, background, variance, grid.spacing, grid.diameter / 2, sites, starts, hints)
+    return _Slide(*known, unclear, local, profiles, heights, shares, mask), tiles
 
 
 def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise]:
@@ -159,7 +160,7 @@ def _fit_all(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noise
 
 
 def _measure_local(slide: _Slide, tile: Tile, window: Window, spots: Integers) -> None:
-    variance = slide.variance(spots)
+    variance = slide.variance[spots]
     # A clear spot on even glass is fitted the same without it.
     wanted = slide.unclear[spots] | (variance > UNEVEN * slide.picture.noise**2).any(axis=1)
     spots, variance = spots[wanted], variance[wanted]
@@ -185,7 +186,7 @@ def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noi
         (window, _), spots = slide.window(tiles[tile]), sample[tile]
         _measure_local(slide, tiles[tile], window, spots)
         slide.profiles[spots] = _fit(slide, window, spots, loose)[0]
-        return noise_sample(window, slide.profiles[spots], slide.variance(spots), sharing)
+        return noise_sample(window, slide.profiles[spots], slide.variance[spots], sharing)
 
     noise = fit_noise(np.concatenate(in_threads(look, sample)), slide.picture)
     spots = np.concatenate(list(sample.values()))
@@ -197,7 +198,7 @@ def _calibrate(slide: _Slide, tiles: list[Tile], grid: Grid) -> tuple[Prior, Noi
 def _fit(slide: _Slide, window: Window, spots: Integers, prior: Prior) -> tuple[Floats, Floats]:
     profiles, heights = slide.profiles[spots], slide.heights[spots]
     sites, starts = window.local(slide.sites[spots]), window.local(slide.starts[spots])
-    noise, priors = np.sqrt(slide.variance(spots)), prior.of(slide.hints[spots])
+    noise, priors = np.sqrt(slide.variance[spots]), prior.of(slide.hints[spots])
     pixels = (window.values, window.state, noise, slide.local[spots])
     # Compression blurs colour more than brightness, which gives every spot a rim of another colour.
     by_colour = len(window.values) > 1 and not slide.picture.for_display
@@ -218,7 +219,7 @@ def _mask_tile(
     mask = _classify(slide, window, profiles, heights, noise, halos)
 
     suspects = np.flatnonzero(may_be_streaked(window.local(profiles), mask, slide.spacing))
-    local_noise = np.sqrt(slide.variance(tile.near[suspects])).clip(slide.picture.least_noise)
+    local_noise = np.sqrt(slide.variance[tile.near[suspects]]).clip(slide.picture.least_noise)
     streaks, hit = find_streaks(
         window, mask, profiles[suspects], heights[suspects], local_noise, slide.spacing
     )
