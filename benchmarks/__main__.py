@@ -10,9 +10,12 @@ from benchmarks.measure import Options, run_benchmark
 
 BENCHMARKS = (
     "accuracy",
+    "dirt",
     "real_scans",
+    "replicates",
     "hard_slides",
     "speed",
+    "kernels",
     "scaling",
     "normalisation",
     "differential",

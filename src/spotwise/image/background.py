@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from spotwise.compiled import kernel
+from spotwise.image.halo import Halos
 from spotwise.image.picture import Picture, Window
 from spotwise.image.smooth import box_sum
 from spotwise.image.tiles import Tile, cell_side
@@ -15,6 +16,8 @@ from spotwise.threads import in_threads
 _REACHES = (16, 8, 4, 2, 1, 0)
 """In cells."""
 _CLIP = 3.5
+_STRIPED = 0.3
+"""In units of noise. Lines that differ by less are left alone."""
 _BARE = int(Pixel.BACKGROUND)
 
 
@@ -24,36 +27,62 @@ class Background:
 
     level: Floats
     error: Floats
-    """The variance of `level` as an estimate of what lies under a spot."""
+    """The variance that noise gives `level`."""
     variance: Floats
     """Of one bare pixel."""
     correlation: Floats
     """(channel, axis): of the noise in neighbouring pixels, along x and y."""
     cell: int
+    halos: Halos | None
+    stripes: tuple[Floats | None, Floats | None]
+    """(channel, pixel): the scanner's offset of each row and of each column, where it has any. The
+    halos and stripes lie on top of `level`."""
+
+    @property
+    def sharing(self) -> Floats:
+        """For each channel, how many neighbouring pixels count as one in a sum."""
+        return np.asarray(np.prod(1 + 2 * self.correlation, axis=1))
 
     def at(self, raster: Floats, xy: Floats) -> Floats:
         """(spot, channel): a raster interpolated at these points."""
         cells = (xy[:, 1::-1].T + 0.5) / self.cell - 0.5
-        values = [
-            ndimage.map_coordinates(plane, cells, order=1, mode="nearest") for plane in raster
-        ]
+        values = in_threads(
+            lambda plane: ndimage.map_coordinates(plane, cells, order=1, mode="nearest"), raster
+        )
         return np.column_stack(values)
 
-    def over(self, raster: Floats, window: Window) -> Floats:
-        """A raster interpolated at every pixel of a window."""
-        return self._add(raster, window, np.zeros_like(window.values), 1)
+    def stripes_at(self, xy: Floats) -> Floats:
+        """(spot, channel): the stripes through these points."""
+        offsets = np.zeros((len(xy), len(self.level)), np.float32)
+        for stripes, lines in zip(self.stripes, np.rint(xy[:, 1::-1].T).astype(int), strict=True):
+            if stripes is not None:
+                offsets += stripes.take(lines, 1, mode="clip").T
+        return offsets
 
-    def removed_from(self, window: Window) -> Window:
-        """The same window, changed in place."""
+    def over(self, raster: Floats, window: Window, least: Floats | None = None) -> Floats:
+        """A raster interpolated at every pixel of a window, with a floor for each channel."""
+        return self._add(raster, window, np.zeros_like(window.values), 1, least)
+
+    def net(self, picture: Picture, tile: Tile, pad: int) -> tuple[Window, Floats | None]:
+        """A tile's padded window less the background, and the part of that which is halos."""
+        window, halos = _without_halos(picture, tile, pad, self.halos)
         self._add(self.level, window, window.values, -1)
-        return window
+        for axis, stripes in enumerate(self.stripes):
+            if stripes is not None:
+                lines = (window.top, window.left)[axis] + np.arange(window.state.shape[axis])
+                window.values[:] -= np.expand_dims(stripes.take(lines, 1, mode="clip"), 2 - axis)
+        return window, halos
 
-    def _add(self, raster: Floats, window: Window, out: Floats, sign: int) -> Floats:
+    def _add(
+        self, raster: Floats, window: Window, out: Floats, sign: int, least: Floats | None = None
+    ) -> Floats:
         height, width = window.state.shape
         top, bottom, dy = self._between(window.top + np.arange(height), raster.shape[1])
         left, right, dx = self._between(window.left + np.arange(width), raster.shape[2])
         band = raster[:, top[0] : bottom[-1] + 1] * np.float32(sign)
         lines = band.take(left, axis=2) * (1 - dx) + band.take(right, axis=2) * dx
+        if least is not None:
+            np.maximum(lines, least[:, None, None], out=lines)
         _add_lines(lines, top - top[0], bottom - top[0], dy, out)
         return out
 
@@ -63,8 +92,19 @@ class Background:
         return before, np.minimum(before + 1, cells - 1), (position - before).astype(np.float32)
 
 
+def _without_halos(
+    picture: Picture, tile: Tile, pad: int, halos: Halos | None
+) -> tuple[Window, Floats | None]:
+    window = tile.window(picture, pad)
+    if halos is None:
+        return window, None
+    light = halos.over(window, tile)
+    window.values[:] -= light
+    return window, light
+
+
 def estimate_background(
-    picture: Picture, mask: Array, tiles: list[Tile], spacing: float
+    picture: Picture, mask: Array, tiles: list[Tile], spacing: float, halos: Halos | None = None
 ) -> Background:
     """Estimate the background and its noise from the bare pixels.
 
@@ -78,31 +118,53 @@ def estimate_background(
         The parts of the picture to read.
     spacing
         Between nearest spots, in pixels.
+    halos
+        The spots' halos, which are taken off first.
     """
     cell = cell_side(spacing)
     channels = len(picture.level)
     cells = np.zeros((channels, 3, *(-(-length // cell) for length in mask.shape)), np.float32)
 
-    def gather(tile: Tile) -> Floats:
-        window = tile.window(picture)
+    def gather(tile: Tile) -> tuple[Floats, Floats, Floats]:
+        window, _ = _without_halos(picture, tile, 0, halos)
         bare = (mask[tile.rows, tile.columns] == _BARE) & (window.state == 0)
         pairs = np.zeros((channels, 2, 2))
+        rows, columns = (np.zeros((channels, 2, length), np.float32) for length in bare.shape)
         for channel, values in enumerate(window.values):
             out = np.zeros((3, *(-(-length // cell) for length in bare.shape)), np.float32)
             level, noise = picture.level[channel], picture.noise[channel]
             _cell_statistics(values, bare, cell, max(level, noise), noise, out, pairs[channel])
+            _sum_lines(values, bare, cell, out, noise, rows[channel], columns[channel])
             top, left = window.top // cell, window.left // cell
             cells[channel, :, top : top + out.shape[1], left : left + out.shape[2]] = out
-        return pairs
+        return pairs, rows, columns
 
-    pairs = np.sum(in_threads(gather, tiles), axis=0)
+    pairs, lines = np.zeros((channels, 2, 2)), [np.zeros((channels, 2, n)) for n in mask.shape]
+    for tile, (products, rows, columns) in zip(tiles, in_threads(gather, tiles), strict=True):
+        pairs += products
+        lines[0][..., tile.rows] += rows
+        lines[1][..., tile.columns] += columns
+    stripes = _stripes(lines[0], picture.noise), _stripes(lines[1], picture.noise)
     correlation = np.clip(pairs[..., 0] / np.maximum(pairs[..., 1], 1e-30), 0, 0.9)
     rasters = in_threads(
         lambda c: _smooth(cells[c], picture.level[c], picture.noise[c], correlation[c]),
         range(channels),
     )
     level, error, variance = np.array(rasters, np.float32).transpose(1, 0, 2, 3)
-    return Background(level, error, variance, correlation.astype(np.float32), cell)
+    return Background(level, error, variance, correlation.astype(np.float32), cell, halos, stripes)
+
+
+def _stripes(lines: Floats, noise: Floats) -> Floats | None:
+    """Each line's offset, shrunk by its error, from the sums that `_sum_lines` gives."""
+    weight, total = lines[:, 0], lines[:, 1]
+    if (seen := weight.min(axis=0) > 0).sum() < 2:
+        return None
+    # The median of a squared normal deviate is 0.455 times its variance.
+    offsets, errors = total[:, seen] / weight[:, seen], 1 / weight[:, seen]
+    power = np.median(offsets**2 / 0.455 - errors, axis=1, keepdims=True).clip(0)
+    if not (power[:, 0] > (_STRIPED * noise) ** 2).any():
+        return None
+    return np.asarray(power * total / (power * weight + 1), np.float32)
 
 
 def _smooth(
@@ -124,8 +186,7 @@ def _smooth(
 
     total = weight.sum()
     estimate = np.full(count.shape, (weight * mean).sum() / total if total else level)
-    wide_error = np.full(count.shape, min(1 / total, noise**2) if total else noise**2)
-    error, excess = wide_error, 0 * wide_error
+    error = np.full(count.shape, min(1 / total, noise**2) if total else noise**2)
     for reach in _REACHES:
         pooled, weighted = box_sum(np.array([weight, weight * (mean - estimate)]), reach)
         known = pooled > 1e-3 / variance
@@ -137,9 +198,7 @@ def _smooth(
         gain = ratio / (ratio + 1) * known
         estimate = estimate + gain * detail
         error = (1 - gain) * error + gain * np.where(known, own_error, 0)
-        excess = ratio * np.where(known, own_error, 0)
-    # Where single cells differ, the glass under a spot differs from that round it too.
-    return estimate, error + 0.5 * excess, variance
+    return estimate, error, variance
 
 
 def _speck_cells(count: Floats, mean: Floats, noise: Floats) -> tuple[Array, Array]:
@@ -189,7 +248,9 @@ def _cell_statistics(
             if size < 3:
                 continue
             low, high, mean = np.float32(-np.inf), np.float32(np.inf), pixels[0]
-            count = variance = np.float32(0)
+            count, variance, lowest = np.float32(0), np.float32(0), pixels[0]
+            for index in range(size):
+                lowest = min(lowest, pixels[index])
             for round_ in range(6):
                 before, count, total, squares = count, np.float32(0), np.float32(0), np.float32(0)
                 for index in range(size):
@@ -204,9 +265,11 @@ def _cell_statistics(
                 )
                 if count == before:
                     break
-                # Dust inflates the spread, so it is capped near what shot noise allows here.
+                # Dust inflates the spread, but only upwards. So the spread is capped near what
+                # shot noise allows here, or what the darker side shows of a slope or a texture.
                 expected = noise * np.sqrt(max(mean / level, 1.0))
-                reach = _CLIP * min(max(np.sqrt(variance), 0.5 * expected), 1.5 * expected)
+                most = max(1.5 * expected, (mean - lowest) / 2.5)
+                reach = _CLIP * min(max(np.sqrt(variance), 0.5 * expected), most)
                 high = np.float32(mean + reach)
                 if round_ and variance < 4 * expected**2:
                     low = np.float32(mean - reach)
@@ -216,7 +279,8 @@ def _cell_statistics(
             out[0, top // cell, left // cell] = count if variance > 0 else 1e-6
             out[1, top // cell, left // cell] = mean
             out[2, top // cell, left // cell] = variance
-            if count > 12 and variance > 0:
+            # Only cells with a spot in them count, since a label is smoother than glass.
+            if count > 12 and size < (bottom - top) * (right - left) and variance > 0:
                 area = values[top:bottom, left:right], bare[top:bottom, left:right]
                 _add_pairs(
                     *area, float(mean), float(variance), float(high - mean), float(count), pairs
@@ -247,3 +311,33 @@ def _add_pairs(
             squares += used * (here * here + there * there) / (2 * variance)
         pairs[axis, 0] += products
         pairs[axis, 1] += squares
+
+
+# Compiled: it is a second pass over the cells of `_cell_statistics`.
+@kernel
+def _sum_lines(
+    values: Floats,
+    bare: Array,
+    cell: int,
+    cells: Floats,
+    noise: float,
+    rows: Floats,
+    columns: Floats,
+) -> None:
+    """Add up, for each row and column, its bare pixels' weights and weighted residuals."""
+    height, width = values.shape
+    means, weights = np.empty(width, np.float32), np.empty(width, np.float32)
+    for y in range(height):
+        for index in range(0 if y % cell else cells.shape[2]):
+            count, mean, variance = cells[:, y // cell, index]
+            part = slice(index * cell, (index + 1) * cell)
+            means[part], weights[part] = mean, (count > 8) / max(variance, noise * noise)
+        weight = total = np.float32(0)
+        for x in range(width):
+            residual = values[y, x] - means[x]
+            kept = bare[y, x] & (residual * residual * weights[x] < np.float32(_CLIP**2))
+            share = weights[x] * np.float32(kept)
+            columns[0, x] += share
+            columns[1, x] += share * residual
+            weight, total = weight + share, total + share * residual
+        rows[0, y], rows[1, y] = weight, total

@@ -19,6 +19,8 @@ OUTSIDE = 128
 
 _SAMPLE_SIDE = 192
 _MIN_SIDE = 16
+_COMPRESSION = 3.0
+"""Grey levels by which an ordinary JPEG moves a pixel near an edge."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,19 @@ class Picture:
     """Per channel, the typical background and its pixel-to-pixel standard deviation."""
     shifts: Floats
     """(channel, 3, 2): point (x, y) lies at (x, y) + (1, x, y) @ shifts[c] in channel c."""
+
+    @property
+    def for_display(self) -> bool:
+        """A picture of 8 bits was exported to be looked at, and has usually been compressed."""
+        return self.scan.channels[0].pixels.dtype == np.uint8
+
+    @property
+    def least_noise(self) -> Floats:
+        """For each channel, the least standard deviation by which to judge an odd pixel.
+
+        Clipping a background to black hides its noise, and does not remove it.
+        """
+        return np.maximum(self.noise, _COMPRESSION * self.for_display, dtype=np.float32)
 
     def shift_at(self, x: float, y: float) -> Floats:
         return np.asarray(np.array([1.0, x, y]) @ self.shifts)

@@ -6,6 +6,7 @@ from scipy import special
 
 from spotwise.image.picture import Picture
 from spotwise.image.quantify.measure import measure_spots
+from spotwise.image.segment.fit import FOUND
 from spotwise.model import POSITION, Array, Flag, Floats, Segments, flag_weight
 
 _ENOUGH = 0.25
@@ -29,13 +30,16 @@ def quantify_spots(picture: Picture, segments: Segments) -> pl.DataFrame:
     columns |= {f"{name}_background": measured.background[:, c] for c, name in enumerate(names)}
     if names[:2] == ["red", "green"]:
         columns["log2_ratio"] = np.log2(signals[:, 0] / signals[:, 1])
-        columns["log2_ratio_se"] = np.hypot(*(errors / signals)[:, :2].T) / np.float32(np.log(2))
+        shared = 2 * measured.covariance / signals[:, 0] / signals[:, 1]
+        variance = np.square(errors / signals)[:, :2].sum(axis=1) - shared
+        columns["log2_ratio_se"] = np.sqrt(variance) / np.float32(np.log(2))
     columns |= {f"{name}_se": errors[:, c] for c, name in enumerate(names)}
 
     # Positions are given midway between the dyes.
     height, width = picture.scan.shape
     dx, dy = picture.shift_at(width / 2, height / 2).mean(axis=0).tolist()
     flags = segments.spots["flags"].to_numpy()
+    flags = np.where((signals >= FOUND * errors).any(axis=1), flags, flags | int(Flag.NOT_FOUND))
     return segments.spots.select(
         *POSITION,
         *("id", "name", "kind"),

@@ -35,7 +35,7 @@ from spotwise.image.segment.patch import (
     WEIGHT,
     gather,
 )
-from spotwise.image.segment.specks import is_speck, is_tiny
+from spotwise.image.segment.specks import is_drop, is_speck, is_tiny
 from spotwise.model import Array, Floats
 
 SIGNIFICANCE, CIRCULARITY = 6, 7
@@ -49,6 +49,8 @@ PATCH = 0.56
 _TEXTURE, _SPILL = np.float32(0.2), np.float32(0.1)
 _OUTLIER = np.float32(1 / 9)
 _TAIL = 5.0
+_ON_SITE = 3.5
+"""Standard deviations of a spot's position."""
 _SHARED = 2.0
 """Neighbouring pixels share noise and texture: about this many count as one."""
 
@@ -59,17 +61,21 @@ def fit_profiles(
     net: Floats,
     state: Array,
     noise: Floats,
+    local: Floats,
     sites: Floats,
     starts: Floats,
     priors: Floats,
     spacing: float,
+    by_colour: bool,
     profiles: Floats,
     heights: Floats,
 ) -> None:
     """Fit the spots at `sites` in a window, from the blobs at `starts` (x, y, radius).
 
     `priors` is (spot, 2, 5): the likely offset, radius, edge and bowl, and their spreads.
-    `noise` and `heights` are (spot, channel).
+    `noise` and `heights` are (spot, channel). `local` is (spot, 3), in the units of the channels'
+    sum: the local background's offset, its variance, and the part of that from slopes and halos.
+    `by_colour` lets a second colour betray dust.
     """
     outer = PATCH * spacing + 0.5
     room = int(2 * outer + 2) ** 2 + RUN
@@ -79,17 +85,23 @@ def fit_profiles(
     for spot in range(len(sites)):
         prior = priors[spot]
         size = gather(net, state, noise[spot], sites[spot], starts[spot], outer, patch)
+        offset, texture, slopes_and_halos = local[spot]
+        for index in range(size):
+            patch[VALUE, index] -= offset
         for index in range(5):
             first[index] = second[index] = prior[0, index]
         first[X], first[Y] = starts[spot, 0] - sites[spot, 0], starts[spot, 1] - sites[spot, 1]
         first[RADIUS] = min(first[RADIUS], starts[spot, RADIUS])
         _fit_height(patch, size, first, ZERO)
-        _gauss_newton(patch, size, first, prior, spacing, slopes, system)
+        # A slope or a halo does not average away, so it makes more pixels count as one.
+        unevenness = slopes_and_halos / _variance(np.float32(first[HEIGHT]), HALF)
+        shared = _SHARED + np.pi * prior[0, RADIUS] ** 2 * unevenness
+        _gauss_newton(patch, size, first, prior, spacing, shared, slopes, system)
         significance, outliers = _fit_height(patch, size, first, _OUTLIER)
 
         # Dust can capture the fit. Then start again from the site, with only the height free.
         tiny = is_tiny(first, prior)
-        speck = tiny or is_speck(patch, size, noise[spot], first, prior)
+        speck = tiny or is_speck(patch, size, noise[spot], first, prior, by_colour)
         roughness = 0.0
         if speck or outliers > 2 or _prior_penalty(first, prior) > 9:
             cost = _cost(patch, size, first, prior)
@@ -98,7 +110,7 @@ def fit_profiles(
             for _ in range(6):
                 _fit_height(patch, size, second, _OUTLIER)
             if not speck:
-                _gauss_newton(patch, size, second, prior, spacing, slopes, system)
+                _gauss_newton(patch, size, second, prior, spacing, shared, slopes, system)
             beneath = _fit_height(patch, size, second, _OUTLIER)[0]
             if speck and not tiny and beneath < 2 * FOUND:
                 # With no spot beneath it, this may be the spot: a crescent or a comet.
@@ -107,7 +119,11 @@ def fit_profiles(
                 first, second = second, first
                 # A speck's scatter must not pass for the spot's, and so excuse it.
                 roughness = _SMOOTHEST if speck else 0.0
+            # A small drop fills so little of the expected disc that all of it can look like dirt.
+            if _fit_outliers(patch, size, first, second, prior, spacing, shared, slopes, system):
+                first, second, roughness = second, first, 0.0
             significance = _fit_height(patch, size, first, _OUTLIER)[0]
+        significance /= np.sqrt(1 + texture * (significance / max(first[HEIGHT], 1e-9)) ** 2)
         if not significance >= FOUND:
             for index in range(5):
                 first[index] = prior[0, index]
@@ -118,6 +134,38 @@ def fit_profiles(
         _describe(patch, size, first, profiles[spot], heights[spot])
         if roughness:
             profiles[spot, ROUGHNESS] = roughness
+
+
+@kernel
+def _fit_outliers(
+    patch: Floats,
+    size: int,
+    fit: Floats,
+    other: Floats,
+    prior: Floats,
+    spacing: float,
+    shared: float,
+    slopes: Floats,
+    system: Floats,
+) -> bool:
+    """Fit `other` to the pixels far above a blank `fit`. True if they are a drop on the site."""
+    if fit[HEIGHT] > FOUND:
+        return False
+    _fit_height(patch, size, fit, _OUTLIER)
+    height, count, x, y = np.float32(fit[HEIGHT]), 0, 0.0, 0.0
+    for index in range(size):
+        miss = patch[VALUE, index] - height * patch[MODEL, index]
+        inside = patch[MODEL, index] > 0 and patch[STATE, index] < UNUSED
+        if inside and miss > 3 * np.sqrt(_variance(height, ONE)):
+            count, x, y = count + 1, x + patch[DX, index], y + patch[DY, index]
+    other[X], other[Y], other[RADIUS] = x / count, y / count, np.sqrt(count / np.pi)
+    other[EDGE], other[BOWL] = prior[0, EDGE], 0
+    if not is_drop(other):
+        return False
+    _fit_height(patch, size, other, ZERO)
+    _gauss_newton(patch, size, other, prior, spacing, shared, slopes, system)
+    dx, dy = (other[X] - prior[0, X]) / prior[1, X], (other[Y] - prior[0, Y]) / prior[1, Y]
+    return is_drop(other) and dx * dx + dy * dy < _ON_SITE**2
 
 
 @kernel
@@ -161,6 +209,7 @@ def _gauss_newton(
     fit: Floats,
     prior: Floats,
     spacing: float,
+    shared: float,
     slopes: Floats,
     system: Floats,
 ) -> None:
@@ -183,7 +232,7 @@ def _gauss_newton(
                 )
                 g += own * slopes[6, index]
             for j, total in enumerate((a, b, c, d, e, f, g)):
-                system[i, j] = total / _SHARED
+                system[i, j] = total / shared
         for i in range(5):
             pull, variance = prior[0, i] - fit[i], prior[1, i] ** 2
             # Sizes and shapes have heavy tails: a pin that runs dry prints tiny spots.
