@@ -1,5 +1,7 @@
 """The `spotwise` command. A subcommand's module is imported only when it runs."""
 
+import atexit
+import gc
 import os
 import sys
 from keyword import iskeyword
@@ -52,6 +54,9 @@ COMMANDS = {
 
 def start() -> None:
     """Run the command line in a process that does nothing else."""
+    # The libraries' many objects live to the end, so searching them for garbage only takes time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     if arguments and arguments[0] in ONE_BLAS_THREAD:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -4,6 +4,7 @@ While a limit is set, Snakemake gains a timer with each finished job and stops n
 thousand jobs they take a whole core. Its API takes None for no limit, but its flag cannot say so.
 """
 
+import gc
 import sys
 
 from snakemake.cli import args_to_api, parse_args
@@ -12,6 +13,7 @@ from snakemake.exceptions import print_exception
 
 def launch() -> bool:
     """Whether the run succeeded."""
+    gc.set_threshold(200_000)  # Planning makes many objects and little garbage.
     sys.argv[0] = "snakemake"  # For its messages on a wrong flag.
     parser, arguments = parse_args(sys.argv[1:])
     limit = arguments.max_jobs_per_timespan

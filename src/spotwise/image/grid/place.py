@@ -6,8 +6,8 @@ The best move that is left over says how sure each block is.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import gaussian_filter, maximum_filter
-from scipy.signal import correlate
 
 from spotwise.compiled import kernel
 from spotwise.image.grid.field import Field
@@ -125,7 +125,9 @@ def _whole_shifts(
 ) -> tuple[Integers, Floats]:
     """The shifts of the whole print that cover the most spots, and their scores. None is first."""
     counts = match.counts()
-    covered = correlate(match.lit.sum(axis=0), sites.exists.mean(axis=0), "valid")
+    printed = sites.exists.mean(axis=0)
+    windows = sliding_window_view(match.lit.sum(axis=0), printed.shape)
+    covered = np.einsum("ijrc,rc->ij", windows, printed)
     shifts = np.argwhere(np.ones_like(covered))[:, ::-1] - sites.border
     distance = np.abs(shifts).sum(axis=1)
     loss = covered.max() - covered.ravel()
