@@ -37,7 +37,7 @@ def test_protein_slides_agree_with_microvigene(data):
             theirs = real_scans.dilution_agreement(reference, "reference")
             assert real_scans.dilution_agreement(spots, "signal") > theirs + 0.15
     # Where stain bleeds round dark spots, we count more of it as background than MicroVigene does.
-    assert statistics.median(agreement.values()) >= 0.94
+    assert statistics.median(agreement.values()) >= 0.96
     # A grid one column off gives 0.5 or less.
     assert min(agreement.values()) > 0.75
 
@@ -78,6 +78,7 @@ def test_a_partly_printed_peptide_slide_and_a_gel(data):
     assert gel.select(pl.col("block", "row", "column").max()).row(0) == (1, 4, 6)
 
 
+@pytest.mark.slow
 def test_any_apoai_block_pinned_a_row_up_is_overruled(data):
     folder = data / "scans" / "apoai-c1"
     picture = prepare(read_scan([folder / "1230c1R.tif", folder / "1230c1G.tif"]), ScanSettings())

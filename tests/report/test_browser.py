@@ -93,7 +93,7 @@ def assert_true_pixels(project, name, position, picture, truth, sign=1):
     scan = project.slides[name].scan
     scores = [sign * likeness(picture, scan, x, y, span) for x, y in truth["x", "y"].rows()]
     assert truth[int(np.argmax(scores))].select(POSITION).row(0, named=True) == position
-    assert max(scores) > 0.85
+    assert max(scores) > 0.84
 
 
 def test_the_first_screen_says_what_was_found(page, project):

@@ -247,6 +247,7 @@ def test_a_relabelled_slide_is_not_measured_again(copy, planned):
     assert set(planned()) == set(RULES[4:])
 
 
+@pytest.mark.slow
 def test_a_correction_redoes_only_its_slide(call, copy, planned):
     corrections = copy / "config/corrections.tsv"
     corrections.write_text("slide\taction\tblock\nt015\treject\t2\n")

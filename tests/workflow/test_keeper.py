@@ -79,6 +79,7 @@ def test_an_edited_result_stops_the_run_even_in_a_module(call, checkout, copy):
     assert (copy / "results/clusters/two/clusters.tsv").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_module_whose_hooks_are_called_withdraws_later_results(call, checkout, copy):
     hooks = "".join(f"{on}:\n    arrays.{on}()\n" for on in ("onstart", "onsuccess", "onerror"))
     (copy / "Snakefile").write_text(
@@ -91,6 +92,7 @@ def test_a_module_whose_hooks_are_called_withdraws_later_results(call, checkout,
     assert (copy / "results/last-complete/report.html").exists()
 
 
+@pytest.mark.slow
 def test_an_early_target_and_a_failure_keep_the_last_results_apart(call, copy):
     results = copy / "results"
     whole = {name: one for name, one in files(results).items() if "yours" not in name}

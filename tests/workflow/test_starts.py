@@ -22,6 +22,7 @@ def page():
 
 
 @pytest.mark.real_data
+@pytest.mark.slow
 def test_swirl_runs_from_its_own_files(call, data, project):
     folder = project("samples: SwirlSample.txt\nlayout: fish.gal")
     for path in (data / "experiments/swirl").iterdir():

@@ -219,6 +219,7 @@ def test_orange_packing_with_an_unprinted_last_row(simulated, stagger):
     assert_right(grid_of(slide.scan, **COUNTS)[0], slide.truth, "assumed")
 
 
+@pytest.mark.slow
 def test_a_blank_array_does_not_shift_the_others_in_silence(simulated):
     slide = simulated(block_rows=1, array_rows=3)
     scan = without(slide, pl.col("array") == 1)

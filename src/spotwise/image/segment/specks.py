@@ -17,8 +17,9 @@ from spotwise.model import Floats
 
 _OTHER_COLOUR = 0.1
 """Radians between two colours, in the plane of the first two channels: a ratio of about 1.25."""
-_SPECK = 0.45
-"""Something narrower than this share of what its neighbours suggest is taken for dust."""
+_SPECK = 0.52
+"""Something narrower than this share of what its neighbours suggest, with about a quarter of the
+area, is taken for dust unless the slide's spots vary that much. A pin's mark is about so wide."""
 
 
 @kernel
