@@ -100,7 +100,10 @@ def fit_profiles(
         significance, outliers = _fit_height(patch, size, first, _OUTLIER)
 
         # Dust can capture the fit. Then start again from the site, with only the height free.
-        tiny = is_tiny(first, prior)
+        tiny = is_tiny(first, prior, 1.0)
+        if tiny:
+            _describe(patch, size, first, profiles[spot], heights[spot])
+            tiny = is_tiny(first, prior, profiles[spot, CIRCULARITY])
         speck = tiny or is_speck(patch, size, noise[spot], first, prior, by_colour)
         roughness = 0.0
         if speck or outliers > 2 or _prior_penalty(first, prior) > 9:

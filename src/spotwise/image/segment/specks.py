@@ -17,9 +17,10 @@ from spotwise.model import Floats
 
 _OTHER_COLOUR = 0.1
 """Radians between two colours, in the plane of the first two channels: a ratio of about 1.25."""
-_SPECK = 0.52
-"""Something narrower than this share of what its neighbours suggest, with about a quarter of the
-area, is taken for dust unless the slide's spots vary that much. A pin's mark is about so wide."""
+_SPECK, _ROUND_SPECK = 0.45, 0.55
+"""Something narrower than this share of what its neighbours suggest is taken for dust. A round
+thing, such as a pin's mark, may be wider: what is left of a damaged spot is not round."""
+_ROUND = 0.7
 
 
 @kernel
@@ -29,9 +30,10 @@ def is_drop(fit: Floats) -> bool:
 
 
 @kernel
-def is_tiny(fit: Floats, prior: Floats) -> bool:
+def is_tiny(fit: Floats, prior: Floats, circularity: float) -> bool:
     expected, spread = prior[0, RADIUS], prior[1, RADIUS]
-    return not is_drop(fit) and bool(fit[RADIUS] < min(_SPECK * expected, expected - 2.5 * spread))
+    share = _ROUND_SPECK if circularity > _ROUND else _SPECK
+    return not is_drop(fit) and bool(fit[RADIUS] < min(share * expected, expected - 2.5 * spread))
 
 
 @kernel
