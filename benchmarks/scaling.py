@@ -16,7 +16,7 @@ MB = 1e6
 
 def run(options: Options) -> None:
     with slide_folder(6_000) as folder:
-        run_process(extract_command(folder))  # Compiles the loops.
+        run_process(extract_command(folder))  # Compiles the kernels.
     sizes = [43_200, 1_000_000] + [4_300_000] * options.large
     header = ("spots", "s", "µs a spot", "pixels, MB", "peak, MB", "3 x pixels + 500 MB", "located")
     print_table("Time and memory, whole process", header, map(_row, sizes))
