@@ -38,10 +38,10 @@ def test_a_turned_scan_is_left_out_until_the_sheet_turns_it_back(call, checkout,
     said = run(call, project)
     failed = table(project, "slides.tsv").filter(used=False)
     assert failed.select("slide", "verdict").rows() == [("t030_swap", "fail")]
-    assert "`180` under `turn` and `no` under `mirror`" in failed["reasons"][0]
+    assert "Set `turn` 180 and `mirror` false" in failed["reasons"][0]
     assert failed["reasons"][0] in said
     assert "9 pass, 0 warn, 1 fail" in said
-    assert "Its scan is turned" in (project / "results/report.html").read_text()
+    assert "fits only if the scan is turned" in (project / "results/report.html").read_text()
 
     sheet = project / "config/samples.tsv"
     turn = pl.when(slide="t030_swap").then(180)

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from spotwise.errors import GridError, SpotwiseError
+from spotwise.errors import DOUBT, GridError, SpotwiseError
 from spotwise.formats.layouts.gal import read_gal
 from spotwise.formats.scans.scan import read_scan
 from spotwise.formats.sheets.corrections import read_corrections
@@ -72,7 +73,8 @@ def read_and_grid(
     """Read a scan and find its grid.
 
     If that is refused, the best attempt is drawn to `attempt` and the error is raised. With no
-    such path it is returned instead, with every block uncertain, for the checks to fail.
+    such path it is returned instead, with every block uncertain and the `refusal` beside it, for
+    the checks to fail.
     """
     given = read_gal(guides.layout) if guides.layout else None
     fixes = read_corrections(guides.corrections, guides.slide) if guides.corrections else ()
@@ -92,8 +94,9 @@ def read_and_grid(
                 draw_attempt(grey(picture), best).savefig(scratch, format="png")
             message += f" {attempt} shows what was seen, with the x and y that a pin needs."
         elif isinstance(error, RefusedGridError):
-            log.warning("%s Its spots have weight 0 until that is mended.", message)
-            return picture, error.attempt, error.layout
+            log.warning("%s%s Its spots have weight 0 until that is mended.", DOUBT, message)
+            blocks = error.attempt.blocks.with_columns(refusal=pl.lit(str(error)))
+            return picture, replace(error.attempt, blocks=blocks), error.layout
         raise GridError(message) from None
     except SpotwiseError as error:
         raise GridError(f"{images[0]}: {error}") from None

@@ -80,7 +80,11 @@ def examine_slides(
         spots = _completed(table)
         last = surveys[-1].print if surveys else None
         surveys.append(survey_slide(slide, spots, (grids or {}).get(slide.name), last))
-        found += own_faults(slide.name, spots, surveys[-1].blocks)
+        grid = (grids or {}).get(slide.name)
+        if grid is not None and "refusal" in grid:
+            found.append(Finding(slide.name, f"Its scan was refused: {grid['refusal'][0]}", True))
+        else:
+            found += own_faults(slide.name, spots, surveys[-1].blocks)
     if expected.two_live_channels:
         found += dead_channels(surveys)
     blocks, resemblance = [], dict[str, float]()

@@ -33,10 +33,11 @@ def read_verdicts(path: Path) -> Verdicts:
 
 
 def read_grid_blocks(path: Path) -> pl.DataFrame:
-    """One slide's blocks.tsv: `block status`, and the counts of blank lines that it has."""
+    """One slide's blocks.tsv: `block status`, its counts of blank lines, and any `refusal`."""
     table = read_written(path, required=["block", "status"])
     blanks = [table.integers(name) for name in table.frame.columns if name.startswith("blank_")]
-    return pl.DataFrame([table.integers("block"), table.text("status"), *blanks])
+    refusal = [table.text("refusal")] if table.find("refusal") else []
+    return pl.DataFrame([table.integers("block"), table.text("status"), *blanks, *refusal])
 
 
 def _typed(path: Path, schema: pl.Schema) -> pl.DataFrame:
