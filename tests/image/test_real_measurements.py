@@ -35,7 +35,7 @@ def measure(path, blocks, spots):
         ("peptide", 1, 0.33),
         ("kcna2", 1, 0.55),
         ("membrane", 1, 0.30),
-        pytest.param("flutype", 3, 0.63, marks=pytest.mark.slow),
+        pytest.param("flutype", 3, 0.67, marks=pytest.mark.slow),
         pytest.param("rppa", 12, 0.56, marks=pytest.mark.slow),
     ],
 )
